@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Values holds a space's variables by name. They stay raw JSON so that large
+// numbers and unnormalised text arrive exactly as they were sent.
+type Values map[string]json.RawMessage
+
+// VariableType is the shape of a variable's value.
+type VariableType string
+
+// The shapes that a form can ask for. Anything else is typed as HCL or JSON.
+const (
+	TypeString VariableType = "string"
+	TypeNumber VariableType = "number"
+	TypeBool   VariableType = "bool"
+	TypeList   VariableType = "list"
+	TypeOther  VariableType = "other"
+)
+
+// Variable is one field of a template's form.
+type Variable struct {
+	Name        string            `json:"name"`
+	Label       string            `json:"label,omitempty"`
+	Description string            `json:"description,omitempty"`
+	Type        VariableType      `json:"type" enum:"string,number,bool,list,other"`
+	Default     json.RawMessage   `json:"default,omitempty"`
+	Required    bool              `json:"required"`
+	Options     []json.RawMessage `json:"options,omitempty" doc:"The only values allowed; for a list, the only elements."`
+	Min         *float64          `json:"min,omitempty" doc:"Lower bound of a number, or of the length of a string or list."`
+	Max         *float64          `json:"max,omitempty" doc:"Upper bound of a number, or of the length of a string or list."`
+	Multiline   bool              `json:"multiline,omitempty"`
+	Immutable   bool              `json:"immutable,omitempty" doc:"Fixed once the space exists."`
+}
+
+// Preset is a named set of values for a template's variables.
+type Preset struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Values      Values `json:"values"`
+}
+
+// Risk is something in a job that reaches beyond its own space.
+type Risk struct {
+	Kind   string `json:"kind" enum:"no-isolation,privileged,host-network,host-path"`
+	Detail string `json:"detail"`
+}
+
+// Template is what a space is made from, described by one of its versions.
+type Template struct {
+	ID          string     `json:"id"`
+	Name        string     `json:"name"`
+	Description string     `json:"description"`
+	Version     int        `json:"version" doc:"The version that this reply describes."`
+	Published   int        `json:"published" doc:"The version that new spaces get; 0 while there are only drafts."`
+	Deprecated  string     `json:"deprecated,omitempty" doc:"Why it takes no new spaces."`
+	AdminOnly   bool       `json:"admin_only" doc:"It has risks that no admin has accepted for members."`
+	Risks       []Risk     `json:"risks"`
+	Variables   []Variable `json:"variables"`
+	Presets     []Preset   `json:"presets"`
+	Secrets     []string   `json:"secrets" doc:"The secrets that it names."`
+	Spaces      int        `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
+	UpdatedAt   time.Time  `json:"updated_at"`
+}
