@@ -51,17 +51,17 @@ type Risk struct {
 
 // Template is what a space is made from, described by one of its versions.
 type Template struct {
-	ID          string     `json:"id"`
-	Name        string     `json:"name"`
-	Description string     `json:"description"`
-	Version     int        `json:"version" doc:"The version that this reply describes."`
-	Published   int        `json:"published" doc:"The version that new spaces get; 0 while there are only drafts."`
-	Deprecated  string     `json:"deprecated,omitempty" doc:"Why it takes no new spaces."`
-	AdminOnly   bool       `json:"admin_only" doc:"It has risks that no admin has accepted for members."`
-	Risks       []Risk     `json:"risks"`
-	Variables   []Variable `json:"variables"`
-	Presets     []Preset   `json:"presets"`
-	Secrets     []string   `json:"secrets" doc:"The secrets that it names."`
-	Spaces      int        `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
-	UpdatedAt   time.Time  `json:"updated_at"`
+	ID          string               `json:"id"`
+	Name        string               `json:"name"`
+	Description string               `json:"description"`
+	Version     int                  `json:"version" doc:"The version that this reply describes."`
+	Published   int                  `json:"published" doc:"The version that new spaces get; 0 while there are only drafts."`
+	Deprecated  string               `json:"deprecated,omitempty" doc:"Why it takes no new spaces."`
+	AdminOnly   bool                 `json:"admin_only" doc:"It has risks that no admin has accepted for members."`
+	Risks       []Risk               `json:"risks"`
+	Variables   []Variable           `json:"variables"`
+	Presets     []Preset             `json:"presets"`
+	Secrets     map[string]SecretUse `json:"secrets" doc:"The secrets that it names or is granted, with the use granted: volumes, tasks, or empty for none."`
+	Spaces      int                  `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
+	UpdatedAt   time.Time            `json:"updated_at"`
 }

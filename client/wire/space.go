@@ -1,0 +1,115 @@
+package wire
+
+import "time"
+
+// State is where a space is in its life.
+type State string
+
+// The states of a space. Running means that it can be used.
+const (
+	Stopped  State = "stopped"
+	Starting State = "starting"
+	Running  State = "running"
+	Stopping State = "stopping"
+	Failed   State = "failed"
+	Deleting State = "deleting"
+)
+
+// Settled reports whether a space stays in this state until something happens to it.
+func (s State) Settled() bool { return s == Running || s == Stopped || s == Failed }
+
+// Space is one remote workspace.
+type Space struct {
+	ID        string        `json:"id"`
+	Name      string        `json:"name"`
+	Owner     string        `json:"owner"`
+	Template  string        `json:"template"`
+	Version   int           `json:"version" doc:"The version of the template that the space is on."`
+	State     State         `json:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
+	Reason    string        `json:"reason" doc:"Why it is in that state, in plain words. A failure's has several lines."`
+	Variables Values        `json:"variables"`
+	Job       Job           `json:"job"`
+	Node      string        `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
+	Volumes   []SpaceVolume `json:"volumes"`
+	CreatedAt time.Time     `json:"created_at"`
+	UpdatedAt time.Time     `json:"updated_at"`
+}
+
+// Job names a space's job in Nomad.
+type Job struct {
+	ID        string `json:"id"`
+	Namespace string `json:"namespace"`
+}
+
+// SpaceVolume is one of a space's own volumes.
+type SpaceVolume struct {
+	Name string `json:"name"`
+	ID   string `json:"id" doc:"Its ID in Nomad. A host volume has none before the first start."`
+	Type string `json:"type" enum:"csi,host"`
+}
+
+// NewSpace asks for a space.
+type NewSpace struct {
+	Name      string `json:"name" doc:"Up to 40 letters, digits and hyphens. Capitals are lowered."`
+	Template  string `json:"template"`
+	Version   int    `json:"version,omitempty" doc:"For admins: a draft or older version, in place of the published one."`
+	Preset    string `json:"preset,omitempty" doc:"A preset of the template, whose values the variables override."`
+	Variables Values `json:"variables,omitempty"`
+	Start     *bool  `json:"start,omitempty" doc:"True unless given."`
+}
+
+// SpaceQuery selects a page of spaces, ordered by name.
+type SpaceQuery struct {
+	All      bool   `query:"all" doc:"Every space that the caller may see, rather than the caller's own."`
+	Owner    string `query:"owner"`
+	Template string `query:"template"`
+	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
+	Search   string `query:"search" maxLength:"100" doc:"Part of the name."`
+	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor   string `query:"cursor" doc:"The next of the previous page."`
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next" doc:"The cursor of the following page; empty on the last."`
+}
+
+// EventKind says what sort of thing happened to a space.
+type EventKind string
+
+// The kinds of event. A change of state has the new State as its kind.
+const (
+	Requested EventKind = "requested"
+	Notice    EventKind = "notice"
+)
+
+// Event is one line of a space's timeline.
+type Event struct {
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	Actor   string    `json:"actor"`
+	Kind    EventKind `json:"kind" doc:"requested, notice, or the state that the space was then in."`
+	Message string    `json:"message"`
+}
+
+// LogQuery selects a task's log.
+type LogQuery struct {
+	Task   string `query:"task" doc:"Default: the task where people work."`
+	Follow bool   `query:"follow" doc:"Keep sending until the task ends."`
+	Failed bool   `query:"failed" doc:"The log kept from the last run that failed."`
+}
+
+// Exec asks a space to run a command.
+type Exec struct {
+	Command []string `json:"command" minItems:"1" maxItems:"4096" doc:"The program and its arguments. No shell reads them."`
+	Stdin   string   `json:"stdin,omitempty"`
+}
+
+// ExecResult is what a command did.
+type ExecResult struct {
+	ExitCode  int    `json:"exit_code"`
+	Stdout    string `json:"stdout"`
+	Stderr    string `json:"stderr"`
+	Truncated bool   `json:"truncated,omitempty" doc:"A stream passed 16 MiB, and the rest was dropped. The CLI has no such limit."`
+}

@@ -1,0 +1,182 @@
+package model
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// Goal is what people want of a space. The reconciler works towards it.
+type Goal string
+
+// The goals.
+const (
+	WantRunning Goal = "running"
+	WantStopped Goal = "stopped"
+	WantDeleted Goal = "deleted"
+)
+
+// ErrStale says that a space changed after it was read.
+var ErrStale = errors.New("the space changed meanwhile")
+
+// Space is one workspace: what is wanted of it, and what was last seen.
+type Space struct {
+	ID         string
+	Revision   int64 // counts saves, so that none overwrites what it has not seen
+	OwnerID    *string
+	Name       string
+	TemplateID string
+	Version    int
+	Variables  wire.Values `gorm:"serializer:json"`
+	Namespace  string
+
+	Wanted       Goal
+	WantedAt     time.Time
+	Run          int // counts starts
+	SubmittedRun int // the last run that Nomad accepted
+	ReadyRun     int // the last run that became usable
+
+	State        wire.State
+	Reason       string
+	Failure      string // why the last run ended unasked; the next start or stop clears it
+	AllocID      string // the allocation whose agent may connect
+	Node         string
+	NoticedUntil int64    // Nomad's task events up to this time are in the timeline
+	SecretPaths  []string `gorm:"serializer:json"` // every Nomad Variable that any run may have written
+
+	CreatedAt time.Time
+	UpdatedAt time.Time
+
+	Owner    *User
+	Template *Template
+	Volumes  []Volume
+}
+
+// OwnedBy reports whether the user with this ID owns the space.
+func (s *Space) OwnedBy(userID string) bool { return s.OwnerID != nil && *s.OwnerID == userID }
+
+// OwnerName is the owner's user name, or empty for a space without an owner.
+func (s *Space) OwnerName() string {
+	if s.OwnerID == nil {
+		return ""
+	}
+	return s.Owner.Username
+}
+
+// Changed is the announcement that something about the space is new.
+func (s *Space) Changed(subject Subject) Changed {
+	changed := Changed{Subject: subject, ID: s.ID}
+	if s.OwnerID != nil {
+		changed.OwnerID = *s.OwnerID
+	}
+	return changed
+}
+
+// spaces selects spaces with their owners, templates and volumes.
+func (q Queries) spaces() *gorm.DB {
+	return q.db.Joins("Owner").Joins("Template").Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
+}
+
+// Space finds a space by ID.
+func (q Queries) Space(id string) (*Space, error) {
+	return one[Space](q.spaces().Where("spaces.id = ?", id), "space", id)
+}
+
+// SpaceNamed finds a space by its owner's name and its own.
+func (q Queries) SpaceNamed(owner, name string) (*Space, error) {
+	return one[Space](q.spaces().Where(`"Owner".username = ? AND spaces.name = ?`, owner, name), "space", name)
+}
+
+// SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all.
+type SpaceFilter struct {
+	OwnerID            string
+	Owner, Template    string // names
+	State              wire.State
+	Search             string // part of the name
+	AfterName, AfterID string
+	Limit              int
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// Spaces lists the spaces that match a filter.
+func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
+	query := q.spaces().Order("spaces.name, spaces.id")
+	for _, match := range [][2]string{
+		{"spaces.owner_id = ?", filter.OwnerID},
+		{`"Owner".username = ?`, filter.Owner},
+		{`"Template".name = ?`, filter.Template},
+		{"spaces.state = ?", string(filter.State)},
+	} {
+		if match[1] != "" {
+			query = query.Where(match[0], match[1])
+		}
+	}
+	if filter.Search != "" {
+		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")
+	}
+	if filter.AfterID != "" {
+		query = query.Where("(spaces.name, spaces.id) > (?, ?)", filter.AfterName, filter.AfterID)
+	}
+	if filter.Limit > 0 {
+		query = query.Limit(filter.Limit)
+	}
+	return all[Space](query)
+}
+
+// SpaceStates lists every space with only its ID, Namespace and State filled in.
+func (q Queries) SpaceStates() ([]Space, error) {
+	return all[Space](q.db.Select("id", "namespace", "state"))
+}
+
+// SpacesPerTemplate counts one user's spaces, or with "" everyone's, by template ID.
+func (q Queries) SpacesPerTemplate(ownerID string) (map[string]int, error) {
+	type count struct {
+		TemplateID string
+		Spaces     int
+	}
+	query := q.db.Model(&Space{}).Select("template_id, count(*) AS spaces").Group("template_id")
+	if ownerID != "" {
+		query = query.Where("owner_id = ?", ownerID)
+	}
+	rows, err := all[count](query)
+	counts := map[string]int{}
+	for _, row := range rows {
+		counts[row.TemplateID] = row.Spaces
+	}
+	return counts, err
+}
+
+const nameTaken = "there is already a space named %q"
+
+// AddSpace stores a new space.
+func (tx *Tx) AddSpace(space *Space) error {
+	tx.announce(space.Changed(SpaceChanged))
+	err := tx.db.Omit(clause.Associations).Create(space).Error
+	if errors.Is(err, gorm.ErrForeignKeyViolated) {
+		return Errorf(ErrConflict, "the space's template or owner was deleted just now")
+	}
+	return conflict(err, nameTaken, space.Name)
+}
+
+// SaveSpace stores changes to a space, or returns ErrStale.
+func (tx *Tx) SaveSpace(space *Space) error {
+	tx.announce(space.Changed(SpaceChanged))
+	space.Revision++
+	result := tx.db.Select("*").Omit(clause.Associations).Where("revision = ?", space.Revision-1).Updates(space)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return ErrStale
+	}
+	return conflict(result.Error, nameTaken, space.Name)
+}
+
+// RemoveSpace forgets a space that has no volumes left.
+func (tx *Tx) RemoveSpace(space *Space) error {
+	tx.announce(space.Changed(SpaceChanged))
+	return tx.db.Delete(&Space{ID: space.ID}).Error
+}

@@ -1,0 +1,63 @@
+package model
+
+import "time"
+
+// TokenKind is what a token is good for. One kind never stands in for another.
+type TokenKind string
+
+// The kinds of token.
+const (
+	APIToken   TokenKind = "api"
+	Session    TokenKind = "session"
+	SignInLink TokenKind = "link"
+)
+
+// Token is a credential. Only the hash of its secret is kept.
+type Token struct {
+	ID        string
+	UserID    string
+	User      *User
+	Kind      TokenKind
+	Name      string
+	Hash      string
+	CreatedAt time.Time
+	ExpiresAt *time.Time
+}
+
+const unexpired = "(tokens.expires_at IS NULL OR tokens.expires_at > ?)"
+
+// TokenByHash finds an unexpired token, with its user.
+func (q Queries) TokenByHash(kind TokenKind, hash string) (*Token, error) {
+	query := q.db.Joins("User").Where("hash = ? AND kind = ? AND "+unexpired, hash, kind, Now())
+	return one[Token](query, "such token of kind", string(kind))
+}
+
+// Token finds an unexpired token by ID, with its user.
+func (q Queries) Token(id string) (*Token, error) {
+	return one[Token](q.db.Joins("User").Where("tokens.id = ? AND "+unexpired, id, Now()), "token", id)
+}
+
+// Tokens lists a user's unexpired tokens of one kind, newest first.
+func (q Queries) Tokens(userID string, kind TokenKind) ([]Token, error) {
+	return all[Token](q.db.Where("user_id = ? AND kind = ? AND "+unexpired, userID, kind, Now()).Order("created_at DESC"))
+}
+
+// AddToken stores a token, and drops those of the same user that have expired.
+func (tx *Tx) AddToken(token *Token) error {
+	if err := tx.db.Where("user_id = ? AND expires_at <= ?", token.UserID, Now()).Delete(&Token{}).Error; err != nil {
+		return err
+	}
+	return tx.db.Omit("User").Create(token).Error
+}
+
+// RemoveToken revokes one of a user's tokens.
+func (tx *Tx) RemoveToken(userID, id string) error {
+	tx.announce(Changed{Subject: AccessChanged, ID: userID})
+	return removed(tx.db.Where("id = ? AND user_id = ?", id, userID).Delete(&Token{}), "token", id)
+}
+
+// RemoveSignIns ends a user's sessions and unused links, except the token with ID keep.
+func (tx *Tx) RemoveSignIns(userID, keep string) error {
+	tx.announce(Changed{Subject: AccessChanged, ID: userID})
+	return tx.db.Where("user_id = ? AND kind <> ? AND id <> ?", userID, APIToken, keep).Delete(&Token{}).Error
+}
