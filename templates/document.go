@@ -132,7 +132,7 @@ func (l *loader) newDocument(fragments []*fragment, validates bool) *document {
 		fragments: slices.Concat(fragments, locals), locals: l.locals,
 		uses: map[valueName][]seam{}, firstUse: map[valueName]source.Pos{}, files: map[string]string{},
 	}
-	d.recordUses(refs)
+	d.recordUses(slices.Concat(refs, l.behindActions(refs)))
 	for _, f := range d.fragments {
 		maps.Copy(d.files, f.reads)
 	}
@@ -151,6 +151,16 @@ func (l *loader) newDocument(fragments []*fragment, validates bool) *document {
 		d.write(local.file.Start(local.span), "}\n")
 	}
 	return d
+}
+
+// behindActions lists the values that reach a template action by way of a local.
+func (l *loader) behindActions(refs []reference) []reference {
+	inAction := slices.DeleteFunc(slices.Clone(refs), func(ref reference) bool { return ref.root != "local" || !ref.seam.inAction })
+	behind, _ := reach(l.locals, inAction)
+	for i := range behind {
+		behind[i].seam = seam{inAction: true}
+	}
+	return behind
 }
 
 func (d *document) recordUses(refs []reference) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/templates/internal/knot"
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
 
@@ -37,6 +38,9 @@ var ignoredFolders = []string{".git", ".hg", ".svn", ".terraform", "node_modules
 func Import(raw map[string][]byte) (Files, wire.Diagnostics) {
 	var report source.Report
 	files := readTexts(raw, &report)
+	if !report.Failed() {
+		convertFormats(files, &report)
+	}
 	if report.Failed() {
 		return nil, report.Diagnostics
 	}
@@ -73,7 +77,7 @@ func readTexts(raw map[string][]byte, r *source.Report) Files {
 // judgeLeftOut makes the warnings faults when no job remains, since one of those files must have held it.
 func judgeLeftOut(leftOut wire.Diagnostics, files Files) wire.Diagnostics {
 	hasJob := slices.ContainsFunc(sortedKeys(files), func(name string) bool {
-		return jobHeader.MatchString(files[name]) || apiJobKey.MatchString(files[name]) || strings.Contains(files[name], "job:")
+		return jobHeader.MatchString(files[name]) || apiJobKey.MatchString(files[name]) || knot.IsExport(files[name])
 	})
 	for i := range leftOut {
 		if hasJob {

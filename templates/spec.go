@@ -8,6 +8,8 @@ import (
 
 	hcl1 "github.com/hashicorp/hcl"
 	hcl1parser "github.com/hashicorp/hcl/hcl/parser"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
@@ -65,6 +67,13 @@ func (l *loader) checkVolumeKeys(b block) {
 			keys = append(keys, nested.Type)
 		}
 	}
+	// Nomad does not expand these in the free-form block that evaluates a volume.
+	_ = hclsyntax.VisitAll(b.Body, func(node hclsyntax.Node) hcl.Diagnostics {
+		if nested, ok := node.(*hclsyntax.Block); ok && nested.Type == "dynamic" {
+			l.Fault(b.file.Start(nested.TypeRange), "Use a for expression: capability = [for x in list : { … }].", "a volume cannot hold a dynamic block")
+		}
+		return nil
+	})
 	for _, key := range keys {
 		if !slices.Contains(volumeKeys, key) {
 			l.Fault(b.find(key), suggest(key, volumeKeys), "a volume has no field %q", key)

@@ -185,9 +185,7 @@ func (r *volumeReader) blocks(value any, keys ...string) []fields {
 	}
 	for _, b := range all {
 		for _, key := range sortedKeys(b) {
-			if key == "dynamic" && !r.hcl1 {
-				r.fail("Use a for expression: name = [for x in list : { … }].", "a dynamic block works only at the top level of a volume")
-			} else if len(keys) > 0 && !slices.Contains(keys, key) {
+			if len(keys) > 0 && !slices.Contains(keys, key) {
 				r.fail(suggest(key, keys), "%s has no field %q", r.key, key)
 			}
 		}

@@ -31,9 +31,10 @@ var closerOf = map[hclsyntax.TokenType]hclsyntax.TokenType{
 // level is one open bracket.
 type level struct {
 	closer     hclsyntax.TokenType
-	operators  int  // in the current expression
-	directives int  // open %{ if } and %{ for }, when the level is a string
-	byLine     bool // a newline ends an expression here
+	operators  int                            // in the current expression
+	directives int                            // open %{ if } and %{ for }, when the level is a string
+	outer      struct{ operators, depth int } // of the levels around this one
+	byLine     bool                           // a newline ends an expression here
 }
 
 // CheckNesting refuses text that would take a recursive parser too deep. It
@@ -44,12 +45,15 @@ func CheckNesting(text string) *hcl.Diagnostic {
 	for i, token := range tokens {
 		top := &levels[len(levels)-1]
 		top.count(tokens[i:])
-		if len(levels)+top.directives > MaxDepth+1 || top.operators > MaxOperators {
+		operators, depth := top.outer.operators+top.operators, top.outer.depth+top.directives
+		if depth > MaxDepth || operators > MaxOperators {
 			detail := fmt.Sprintf("the limits are %d levels, and %d operators in one expression.", MaxDepth, MaxOperators)
 			return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: TooDeep, Detail: detail, Subject: &token.Range}
 		}
 		if closer, opens := closerOf[token.Type]; opens {
-			levels = append(levels, level{closer: closer, byLine: token.Type == hclsyntax.TokenOBrace && nextWord(tokens[i:]) != "for"})
+			inner := level{closer: closer, byLine: token.Type == hclsyntax.TokenOBrace && nextWord(tokens[i:]) != "for"}
+			inner.outer.operators, inner.outer.depth = operators, depth+1
+			levels = append(levels, inner)
 		} else if token.Type == top.closer && len(levels) > 1 {
 			levels = levels[:len(levels)-1]
 		}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 )
@@ -133,3 +135,19 @@ func Attributes(body *hclsyntax.Body) []*hclsyntax.Attribute {
 	slices.SortFunc(attrs, func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte })
 	return attrs
 }
+
+// Quote writes text as an HCL string that means exactly that text.
+func Quote(text string) string {
+	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
+}
+
+// Key writes the key of an HCL object, quoted only when it must be.
+func Key(name string) string {
+	if hclsyntax.ValidIdentifier(name) && name != "for" {
+		return name
+	}
+	return Quote(name)
+}
+
+// Format lays out generated HCL as a person would.
+func Format(text string) string { return string(hclwrite.Format([]byte(text))) }
