@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
@@ -185,7 +186,10 @@ func (d *document) recordUses(refs []reference) {
 // declare leaves out the default, since every value is sent.
 func (d *document) declare(v *variable, withRules bool) {
 	d.variables = append(d.variables, v.Name)
-	d.write(v.at, "variable %q {\ntype = %s\n", v.Name, typeexpr.TypeString(v.ctyType))
+	d.write(v.at, "variable %q {\n", v.Name)
+	if v.ctyType != cty.DynamicPseudoType { // Nomad does not know the keyword any
+		d.write(v.at, "type = %s\n", typeexpr.TypeString(v.ctyType))
+	}
 	if withRules {
 		for _, rule := range v.rules {
 			d.add(segment{origin: rule.pos(), copied: true, rule: v}, rule.file.Slice(rule.Range())+"\n")
