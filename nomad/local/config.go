@@ -1,0 +1,78 @@
+package local
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"text/template"
+)
+
+//go:embed config.hcl.tmpl
+var configText string
+
+// computePerCore, in Nomad's MHz, overcommits a core about four times: spaces mostly idle.
+const computePerCore = 10_000
+
+// config fills config.hcl.tmpl.
+type config struct {
+	state
+	Role, Gossip, StateDir, Loopback string
+	Drivers, Docker, CNIPath         string
+	AgentVolume, ToolsVolume         string
+	Compute                          int
+	Exec                             bool
+}
+
+func (n *Node) writeConfigs(st state) error {
+	quotedPath := func(name string) string { return strconv.Quote(n.path(name)) }
+	templates := template.Must(template.New("").Funcs(template.FuncMap{"path": quotedPath}).Parse(configText))
+	c := config{
+		state:       st,
+		Gossip:      base64.StdEncoding.EncodeToString(st.GossipKey),
+		StateDir:    n.clientStateDir(),
+		Loopback:    "lo0",
+		Drivers:     strings.Join(n.machine.drivers(), ","),
+		CNIPath:     n.machine.cniPath,
+		AgentVolume: AgentVolume,
+		ToolsVolume: ToolsVolume,
+		Compute:     runtime.NumCPU() * computePerCore,
+		Exec:        n.machine.noExec == nil,
+	}
+	if runtime.GOOS == "linux" {
+		c.Loopback = "lo"
+	}
+	if n.machine.noDocker == nil {
+		c.Docker = n.machine.docker
+	}
+	for _, p := range []*process{n.server, n.client} {
+		c.Role = p.role
+		var text bytes.Buffer
+		if err := templates.ExecuteTemplate(&text, p.role, c); err != nil {
+			return err
+		}
+		if err := replaceFile(p.configFile, text.Bytes(), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clientStateDir is where Nomad puts the sockets and mounts of CSI plugins.
+func (n *Node) clientStateDir() string { return filepath.Join(n.shortDir, "client", "state") }
+
+// environment is all that Nomad, and so every task outside Docker, inherits.
+func (n *Node) environment() []string {
+	path := systemPath
+	if n.Form.Driver == RawExec {
+		path = os.Getenv("PATH") + ":" + path // such a space runs as the user, with the user's tools
+	}
+	if dir := filepath.Dir(n.machine.iptables); n.machine.iptables != "" && !strings.Contains(path+":", dir+":") {
+		path += ":" + dir
+	}
+	return []string{"PATH=" + strings.TrimPrefix(path, ":")}
+}
