@@ -119,6 +119,10 @@ func parseCollection(text string) (any, error) {
 		return decode([]byte(text))
 	}
 	malformed := errors.New(`must be written like ["a", "b"] or { key = "value" }`)
+	const longestHCL = 4 << 10 // its parser is slow on some long strings
+	if len(text) > longestHCL {
+		return nil, errors.New("must be written as JSON at this length")
+	}
 	if source.CheckNesting(text) != nil {
 		return nil, errTooDeep
 	}

@@ -108,12 +108,12 @@ func (s *scanner) rewriteCall(call *hclsyntax.FunctionCallExpr) {
 		s.Fault(at, filesHint, "%s() looks at a machine's disk, outside the template", call.Name)
 	case readsFile(call):
 		pattern := patternOf(call.Args[0])
-		found := pattern.matches(s.loader.files, s.file.Name)
+		found := pattern.matches(s.files, s.file.Name)
 		if len(found) == 0 && call.Name != "fileexists" && !s.insideTry() {
 			s.Fault(at, filesHint, "the template has no file %s", s.file.Slice(call.Args[0].Range()))
 		}
 		for spelt, name := range found {
-			s.reads[spelt] = s.loader.files[name]
+			s.reads[spelt] = s.files[name]
 		}
 		s.edits = append(s.edits,
 			edit{at.Offset, call.OpenParenRange.End.Byte, fileWrappers[call.Name] + "(var." + filesVariable + "[trimprefix(", true},

@@ -68,7 +68,7 @@ func reportSyntax(r *source.Report, f *source.File, err *hcl.Diagnostic) {
 	}
 	line := at.Diagnostic().Source
 	switch {
-	case err.Summary == source.TooDeep:
+	case err.Summary == source.TooComplex:
 		r.HCL(f, hcl.Diagnostics{err})
 		return
 	case err.Summary == "Invalid argument name" && strings.Contains(err.Detail, "quoted"):

@@ -65,7 +65,7 @@ func read(decoder *json.Decoder, depth int) (any, error) {
 		return token, err
 	}
 	if depth >= source.MaxDepth {
-		return nil, fmt.Errorf("%s: the limit is %d levels", source.TooDeep, source.MaxDepth)
+		return nil, fmt.Errorf("%s: the limit is %d levels", source.TooComplex, source.MaxDepth)
 	}
 	items := []any{}
 	for decoder.More() {

@@ -117,6 +117,13 @@ func (t term) condition() string {
 	return t.hcl + ` != ""`
 }
 
+func (t term) negation() string {
+	if t.isBool {
+		return "!(" + t.hcl + ")"
+	}
+	return t.hcl + ` == ""`
+}
+
 func (c *converter) translate(a action) term { return c.pipe(a, a.pipe) }
 
 func (c *converter) pipe(a action, pipe *parse.PipeNode) term {
@@ -199,7 +206,7 @@ func (c *converter) call(a action, name string, args []term) term {
 	case name == "quote" && len(args) == 1:
 		return args[0] // it guards a value spliced into a string, and here none is
 	case name == "not" && len(args) == 1:
-		return term{"!(" + conditions[0] + ")", true}
+		return term{args[0].negation(), true}
 	case name == "and" && len(args) > 0 && (allBool || a.keyword == "if"):
 		return term{strings.Join(conditions, " && "), true}
 	case name == "or" && len(args) > 0 && (allBool || a.keyword == "if"):

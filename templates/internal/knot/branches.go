@@ -22,17 +22,18 @@ func (j *jobEditor) condition(from, offset int) string {
 	var tests []string
 	for _, b := range slices.Backward(j.branches) {
 		if from <= b.start && b.start < offset && offset < b.end {
-			test := j.translate(b.test).condition()
-			if b.negated {
-				test = "!(" + test + ")"
+			test := j.translate(b.test)
+			switch {
+			case b.negated:
+				tests = append(tests, test.negation())
+			case strings.Contains(test.hcl, "||"):
+				tests = append(tests, "("+test.condition()+")")
+			default:
+				tests = append(tests, test.condition())
 			}
-			tests = append(tests, test)
 		}
 	}
-	if len(tests) > 1 {
-		return "(" + strings.Join(tests, ") && (") + ")"
-	}
-	return strings.Join(tests, "")
+	return strings.Join(tests, " && ")
 }
 
 // refuseBranchesIn reports a branch that cuts through an expression, where removing its markers would change the meaning.

@@ -199,6 +199,7 @@ func (j *jobEditor) apply() string {
 		next = max(next, e.end)
 	}
 	text := alternativeSuffix.ReplaceAllString(out.String()+j.file.Text[next:], "")
+	text = strings.ReplaceAll(text, "$/*@knot", `${"$"}/*@knot`) // or the two would read as the escape $${
 	out.Reset()
 	next = 0
 	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos)

@@ -7,16 +7,19 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// HCL's parser recurses at every bracket and operator, with no bound of its own.
+// HCL's parser recurses at every bracket and operator, and has no bounds of its own.
 const (
 	// MaxDepth is how deep blocks, brackets and strings may nest.
 	MaxDepth = 100
 	// MaxOperators is how many operators one expression may chain.
 	MaxOperators = 1000
+	// MaxPieces is how many lines, $ and % signs one string may hold. The parser
+	// takes quadratic time to join the pieces that they cut it into.
+	MaxPieces = 10000
 )
 
-// TooDeep is the summary of every finding from CheckNesting.
-const TooDeep = "Too deeply nested"
+// TooComplex is the summary of every finding from CheckNesting.
+const TooComplex = "Too complex"
 
 var closerOf = map[hclsyntax.TokenType]hclsyntax.TokenType{
 	hclsyntax.TokenOBrace:          hclsyntax.TokenCBrace,
@@ -32,6 +35,7 @@ var closerOf = map[hclsyntax.TokenType]hclsyntax.TokenType{
 type level struct {
 	closer     hclsyntax.TokenType
 	operators  int                            // in the current expression
+	pieces     int                            // of literal text, when the level is a string
 	directives int                            // open %{ if } and %{ for }, when the level is a string
 	outer      struct{ operators, depth int } // of the levels around this one
 	byLine     bool                           // a newline ends an expression here
@@ -47,8 +51,10 @@ func CheckNesting(text string) *hcl.Diagnostic {
 		top.count(tokens[i:])
 		operators, depth := top.outer.operators+top.operators, top.outer.depth+top.directives
 		if depth > MaxDepth || operators > MaxOperators {
-			detail := fmt.Sprintf("the limits are %d levels, and %d operators in one expression.", MaxDepth, MaxOperators)
-			return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: TooDeep, Detail: detail, Subject: &token.Range}
+			return pastLimit(token, "the limits are %d levels of nesting, and %d operators in one expression.", MaxDepth, MaxOperators)
+		}
+		if top.pieces > MaxPieces {
+			return pastLimit(token, "the limit is %d lines, $ and %% signs in one string. Keep longer text in a file and read it with file().", MaxPieces)
 		}
 		if closer, opens := closerOf[token.Type]; opens {
 			inner := level{closer: closer, byLine: token.Type == hclsyntax.TokenOBrace && nextWord(tokens[i:]) != "for"}
@@ -61,11 +67,17 @@ func CheckNesting(text string) *hcl.Diagnostic {
 	return nil
 }
 
+func pastLimit(at hclsyntax.Token, format string, args ...any) *hcl.Diagnostic {
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: TooComplex, Detail: fmt.Sprintf(format, args...), Subject: &at.Range}
+}
+
 // count takes the first of tokens into account.
 func (l *level) count(tokens hclsyntax.Tokens) {
 	switch tokens[0].Type {
 	case hclsyntax.TokenComma, hclsyntax.TokenEqual:
 		l.operators = 0
+	case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
+		l.pieces++
 	case hclsyntax.TokenNewline:
 		if l.byLine {
 			l.operators = 0
