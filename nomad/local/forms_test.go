@@ -43,9 +43,9 @@ func seesAgent(t *testing.T, node *local.Node, dev space) {
 }
 
 func TestRawExecForm(t *testing.T) {
-	t.Setenv("YURT_TEST_SECRET", "leaked")
+	t.Parallel()
 	_, dev := keepsHome(t, options(t, local.RawExec))
-	dev.want(t, `echo "$YURT_TEST_SECRET"`, "")
+	dev.want(t, `echo "$YURT_TEST_SECRET"`, "") // TestWithoutRoot sets it
 }
 
 func TestDockerForm(t *testing.T) {

@@ -4,6 +4,7 @@ package local_test
 
 import (
 	"context"
+	"embed"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,9 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/local"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
+
+//go:embed testdata
+var jobs embed.FS
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -93,7 +97,7 @@ type space struct {
 
 func runSpace(t testing.TB, node *local.Node, name, home string, variables ...string) space {
 	t.Helper()
-	hcl, err := os.ReadFile(filepath.Join("testdata", node.Form.Driver+".nomad.hcl"))
+	hcl, err := jobs.ReadFile("testdata/" + node.Form.Driver + ".nomad.hcl")
 	check(t, err)
 	variables = append(variables, fmt.Sprintf("name = %q\nhome = %q", name, home))
 	nomadtest.Submit(t, node.API(), string(hcl), strings.Join(variables, "\n"))
@@ -110,8 +114,10 @@ func runSpace(t testing.TB, node *local.Node, name, home string, variables ...st
 func (s space) want(t testing.TB, script, want string) {
 	t.Helper()
 	var out strings.Builder
+	// Under exec, Nomad sets HOME from the host's passwd file rather than the task's.
+	const goHome = `cd 2>/dev/null || cd ~nobody; `
 	code, err := s.client.Allocations().Exec(t.Context(), s.alloc, "dev", false,
-		[]string{"/bin/sh", "-c", "exec 2>&1; cd; " + script}, strings.NewReader(""), &out, &out, nil, nil)
+		[]string{"/bin/sh", "-c", "exec 2>&1; " + goHome + script}, strings.NewReader(""), &out, &out, nil, nil)
 	if got := strings.TrimSpace(out.String()); err != nil || code != 0 || got != want {
 		t.Errorf("%s: got %q, exit code %d, error %v; want %q", script, got, code, err, want)
 	}

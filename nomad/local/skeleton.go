@@ -36,10 +36,6 @@ func (n *Node) buildSkeleton() error {
 			errs = append(errs, os.Symlink(target, filepath.Join(root, name)))
 		}
 	}
-	// Nomad sets HOME to the user's home on the host, whatever the job says.
-	if hostHome := filepath.Clean(n.machine.user.HomeDir); hostHome != "/" && filepath.IsAbs(hostHome) {
-		errs = append(errs, makeParents(root, hostHome), os.Symlink(execHome, filepath.Join(root, hostHome)))
-	}
 	for name, text := range n.ownEtc() {
 		errs = append(errs, writePublic(filepath.Join(root, "etc", name), []byte(text)))
 	}

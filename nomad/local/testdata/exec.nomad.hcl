@@ -38,8 +38,8 @@ job "space" {
       driver = "exec"
       user   = "nobody"
       config {
-        command  = "/usr/bin/env"
-        args     = ["HOME=/home/dev", "sh", "-c", "trap exit INT TERM; sleep 2147483647 & wait"]
+        command  = "/usr/bin/bash"
+        args     = ["-c", "trap exit INT TERM; sleep 2147483647 & wait"]
         cap_drop = ["all"]
       }
       volume_mount {
