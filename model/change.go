@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"slices"
 
 	"gorm.io/gorm"
 )
@@ -17,6 +18,9 @@ type Actor struct {
 // System is Yurt itself, and whoever runs `yurt admin` on the server's machine.
 var System = Actor{Name: "Yurt", Role: Admin}
 
+// Observer records what became of spaces. It has no rights over anything else.
+var Observer = Actor{Name: "Yurt"}
+
 // Subject is a kind of record whose changes are announced.
 type Subject int
 
@@ -26,6 +30,8 @@ const (
 	TemplateChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.
 	AccessChanged
+	// AgentChanged says that a space's agent came, went or reached another phase. It is never stored.
+	AgentChanged
 	// UsageChanged is what a space's agent measures. It is frequent and never stored.
 	UsageChanged
 )
@@ -35,6 +41,7 @@ type Changed struct {
 	Subject Subject
 	ID      string
 	OwnerID string // of a space
+	By      Actor
 }
 
 // Tx is a change in progress. Only it can write.
@@ -66,4 +73,8 @@ func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 	return nil
 }
 
-func (tx *Tx) announce(changed Changed) { tx.changed = append(tx.changed, changed) }
+func (tx *Tx) announce(changed Changed) {
+	if changed.By = tx.Actor; !slices.Contains(tx.changed, changed) {
+		tx.changed = append(tx.changed, changed)
+	}
+}

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 
 	"gorm.io/gorm/clause"
@@ -28,22 +27,27 @@ func (tx *Tx) SaveLaunch(launch *Launch) error {
 	return tx.db.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "space_id"}}, DoUpdates: columns}).Create(launch).Error
 }
 
-// SavedLog is the end of one task's log from a space's last failed run.
-type SavedLog struct {
-	SpaceID string
-	Task    string
-	Text    string
-}
+type savedLog struct{ SpaceID, Task, Text string }
 
-// SavedLogs lists what was kept of a space's last failed run.
-func (q Queries) SavedLogs(spaceID string) ([]SavedLog, error) {
-	return all[SavedLog](q.db.Where("space_id = ?", spaceID).Order("task"))
+// SavedLogs returns, by task, the ends of the logs of a space's last failed run.
+func (q Queries) SavedLogs(spaceID string) (map[string]string, error) {
+	rows, err := all[savedLog](q.db.Where("space_id = ?", spaceID))
+	logs := map[string]string{}
+	for _, row := range rows {
+		logs[row.Task] = row.Text
+	}
+	return logs, err
 }
 
 // ReplaceSavedLogs keeps the logs of a failed run, by task, in place of any earlier ones.
-func (tx *Tx) ReplaceSavedLogs(spaceID string, logs []SavedLog) error {
-	if err := tx.db.Where("space_id = ?", spaceID).Delete(&SavedLog{}).Error; err != nil || len(logs) == 0 {
+func (tx *Tx) ReplaceSavedLogs(spaceID string, logs map[string]string) error {
+	if err := tx.db.Where("space_id = ?", spaceID).Delete(&savedLog{}).Error; err != nil {
 		return err
 	}
-	return tx.db.Create(slices.Clone(logs)).Error
+	for task, text := range logs {
+		if err := tx.db.Create(&savedLog{spaceID, task, text}).Error; err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -16,6 +16,7 @@ const (
 	NomadSigningKeys SettingName = "nomad_signing_keys"
 	JobDefaults      SettingName = "job_defaults"
 	StarterInstalled SettingName = "starter_installed"
+	ServerURL        SettingName = "server_url"
 )
 
 type setting struct {

@@ -57,6 +57,21 @@ type Space struct {
 	Volumes  []Volume
 }
 
+// Want sets a goal together with the state that goes with it, so that whoever waits
+// for the outcome cannot mistake the previous one for it. Wanting it running begins a new run.
+func (s *Space) Want(goal Goal) {
+	s.Wanted, s.WantedAt, s.Failure = goal, Now(), ""
+	switch goal {
+	case WantRunning:
+		s.Run++
+		s.State, s.Reason = wire.Starting, "Preparing its job"
+	case WantStopped:
+		s.State, s.Reason = wire.Stopping, "Stopping its job"
+	case WantDeleted:
+		s.State, s.Reason = wire.Deleting, "Stopping its job"
+	}
+}
+
 // OwnedBy reports whether the user with this ID owns the space.
 func (s *Space) OwnedBy(userID string) bool { return s.OwnerID != nil && *s.OwnerID == userID }
 
@@ -129,9 +144,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 	return all[Space](query)
 }
 
-// SpaceStates lists every space with only its ID, Namespace and State filled in.
+// SpaceStates lists every space with only its ID, Namespace, Wanted and State filled in.
 func (q Queries) SpaceStates() ([]Space, error) {
-	return all[Space](q.db.Select("id", "namespace", "state"))
+	return all[Space](q.db.Select("id", "namespace", "wanted", "state"))
 }
 
 // SpacesPerTemplate counts one user's spaces, or with "" everyone's, by template ID.

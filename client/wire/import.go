@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // File is one file of a template.
 type File struct {
@@ -33,11 +36,11 @@ type Trial struct {
 
 // Preview is what a template gives for a sample space.
 type Preview struct {
-	Diagnostics Diagnostics `json:"diagnostics"`
-	Variables   []Variable  `json:"variables"`
-	Risks       []Risk      `json:"risks"`
-	Job         any         `json:"job,omitempty" doc:"In Nomad's JSON form. Absent if the template could not be rendered."`
-	Volumes     []any       `json:"volumes" doc:"In Nomad's JSON form, without secrets."`
+	Diagnostics Diagnostics     `json:"diagnostics"`
+	Variables   []Variable      `json:"variables"`
+	Risks       []Risk          `json:"risks"`
+	Job         json.RawMessage `json:"job,omitempty" doc:"In Nomad's JSON form. Absent if the template could not be rendered."`
+	Volumes     []any           `json:"volumes" doc:"In Nomad's JSON form, without secrets."`
 }
 
 // Version is one entry of a template's history.

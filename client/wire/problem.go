@@ -20,6 +20,12 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Detail }
 
+// GetStatus is the HTTP status of the reply.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType is the media type of the reply.
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
 // FieldErrors says what is wrong with each refused field, by the field's name.
 type FieldErrors map[string]string
 

@@ -75,6 +75,14 @@ type Page[T any] struct {
 	Next  string `json:"next" doc:"The cursor of the following page; empty on the last."`
 }
 
+// List returns items, as an empty list rather than null if there are none.
+func List[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
 // EventKind says what sort of thing happened to a space.
 type EventKind string
 

@@ -43,25 +43,65 @@ type Preset struct {
 	Values      Values `json:"values"`
 }
 
+// RiskKind is a way in which a job can reach beyond its own space.
+type RiskKind string
+
+// The kinds of risk.
+const (
+	NoIsolation RiskKind = "no-isolation"
+	Privileged  RiskKind = "privileged"
+	HostNetwork RiskKind = "host-network"
+	HostPath    RiskKind = "host-path"
+)
+
+// RiskKinds lists every kind of risk.
+var RiskKinds = []RiskKind{NoIsolation, Privileged, HostNetwork, HostPath}
+
 // Risk is something in a job that reaches beyond its own space.
 type Risk struct {
-	Kind   string `json:"kind" enum:"no-isolation,privileged,host-network,host-path"`
-	Detail string `json:"detail"`
+	Kind   RiskKind `json:"kind" enum:"no-isolation,privileged,host-network,host-path"`
+	Detail string   `json:"detail"`
 }
 
 // Template is what a space is made from, described by one of its versions.
 type Template struct {
-	ID          string               `json:"id"`
-	Name        string               `json:"name"`
-	Description string               `json:"description"`
-	Version     int                  `json:"version" doc:"The version that this reply describes."`
-	Published   int                  `json:"published" doc:"The version that new spaces get; 0 while there are only drafts."`
-	Deprecated  string               `json:"deprecated,omitempty" doc:"Why it takes no new spaces."`
-	AdminOnly   bool                 `json:"admin_only" doc:"It has risks that no admin has accepted for members."`
-	Risks       []Risk               `json:"risks"`
-	Variables   []Variable           `json:"variables"`
-	Presets     []Preset             `json:"presets"`
-	Secrets     map[string]SecretUse `json:"secrets" doc:"The secrets that it names or is granted, with the use granted: volumes, tasks, or empty for none."`
-	Spaces      int                  `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
-	UpdatedAt   time.Time            `json:"updated_at"`
+	ID            string               `json:"id"`
+	Name          string               `json:"name"`
+	Description   string               `json:"description"`
+	Version       int                  `json:"version" doc:"The version that this reply describes."`
+	Published     int                  `json:"published" doc:"The version that new spaces get; 0 while there are only drafts."`
+	Deprecated    string               `json:"deprecated,omitempty" doc:"Why it takes no new spaces."`
+	AdminOnly     bool                 `json:"admin_only" doc:"It has risks that no admin has accepted for members."`
+	Risks         []Risk               `json:"risks"`
+	AcceptedRisks []RiskKind           `json:"accepted_risks" doc:"The kinds of risk that members may run."`
+	Variables     []Variable           `json:"variables"`
+	Presets       []Preset             `json:"presets"`
+	Secrets       map[string]SecretUse `json:"secrets" doc:"The secrets that it names or is granted, with the use granted: volumes, tasks, or empty for none."`
+	Spaces        int                  `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
+	UpdatedAt     time.Time            `json:"updated_at"`
+}
+
+// Publication chooses the version that new spaces get.
+type Publication struct {
+	Version int `json:"version" minimum:"1"`
+}
+
+// Deprecation stops new spaces of a template.
+type Deprecation struct {
+	Message string `json:"message" minLength:"1" doc:"Shown to those who try to use it."`
+}
+
+// Opening lets members use an admin-only template.
+type Opening struct {
+	Allow []RiskKind `json:"allow,omitempty" doc:"Kinds of risk to accept besides those of the published version, for variables to choose."`
+}
+
+// Grant lets a template use a secret.
+type Grant struct {
+	Use SecretUse `json:"use" enum:"volumes,tasks"`
+}
+
+// Diff compares two versions of a template.
+type Diff struct {
+	Diff string `json:"diff" doc:"In the unified format; empty if they are the same."`
 }

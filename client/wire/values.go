@@ -40,3 +40,8 @@ type Constraint struct {
 	Operator  string `json:"operator,omitempty" doc:"Default: =."`
 	Value     string `json:"value,omitempty"`
 }
+
+// Value is the text of a global or a secret.
+type Value struct {
+	Value string `json:"value"`
+}

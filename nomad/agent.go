@@ -1,0 +1,126 @@
+package nomad
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+)
+
+// AgentProgram is the agent's file name, in its archive and in its folder.
+const AgentProgram = "yurt-agent"
+
+const (
+	agentVolume = "yurt-agent"
+	// Where the agent is inside a task: mounted, or unpacked within the task's local folder.
+	agentMount    = "/.yurt"
+	agentUnpacked = ".yurt"
+	// Nomad renews an identity halfway, so agents can reconnect through half a day's outage of Nomad.
+	identityLifetime = 24 * time.Hour
+)
+
+// AgentDelivery is how the agent gets into a space and finds the server: either
+// as a download, or from a folder on the one node of local mode.
+type AgentDelivery struct {
+	ServerURL, ArchiveURL, ArchiveSHA256 string
+	// CA holds PEM roots for the agent to trust besides those of its image.
+	CA string
+
+	// Volume is the read-only host volume of Dir, which holds the agent and Socket.
+	Volume, Dir, Socket string
+}
+
+// Wrapped reports whether the agent starts with its task. If not, call StartAgent.
+func (j *Job) Wrapped() bool {
+	switch j.task.Driver {
+	case "exec", "exec2", "raw_exec":
+		return true
+	case "docker", "podman":
+		// Setting an entrypoint would replace the image's own, which must still run.
+		return len(listOf(j.task.Config["entrypoint"])) > 0
+	}
+	return false
+}
+
+func (c *Client) addAgent(job *Job) error {
+	task := job.task
+	if _, taken := job.group.Volumes[agentVolume]; taken {
+		return &Fault{Path: volumePath(job.group, agentVolume), Message: fmt.Sprintf("the volume name %q is Yurt's own", agentVolume)}
+	}
+	program := c.deliverAgent(job.group, task)
+	task.Identities = append(task.Identities, &api.WorkloadIdentity{
+		Name: protocol.Identity, Audience: []string{c.audience()}, File: true, TTL: identityLifetime, ChangeMode: "noop",
+	})
+	if !job.Wrapped() {
+		return nil
+	}
+	if entrypoint := listOf(task.Config["entrypoint"]); len(entrypoint) > 0 {
+		task.Config["entrypoint"] = append([]any{program, "run", "--"}, entrypoint...)
+		return nil
+	}
+	args := []any{"run"}
+	if command, stated := task.Config["command"]; stated {
+		args = append(append(args, "--", command), listOf(task.Config["args"])...)
+	}
+	task.SetConfig("command", program).SetConfig("args", args)
+	return nil
+}
+
+// deliverAgent brings the agent into a task and returns its path there.
+func (c *Client) deliverAgent(group *api.TaskGroup, task *api.Task) string {
+	delivery := c.config.Agent
+	switch {
+	case delivery.Volume == "":
+		task.Env[protocol.EnvURL] = delivery.ServerURL
+		if delivery.CA != "" {
+			task.Env[protocol.EnvCA] = delivery.CA
+		}
+		// A tar keeps the program executable, which a bare file would not be.
+		task.Artifacts = append(task.Artifacts, &api.TaskArtifact{
+			GetterSource:  new(delivery.ArchiveURL),
+			GetterOptions: map[string]string{"checksum": "sha256:" + delivery.ArchiveSHA256},
+			RelativeDest:  new("local/" + agentUnpacked),
+		})
+		return path.Join("${NOMAD_TASK_DIR}", agentUnpacked, AgentProgram)
+	case task.Driver == "raw_exec":
+		task.Env[protocol.EnvURL] = "unix://" + delivery.Socket
+		return path.Join(delivery.Dir, AgentProgram)
+	}
+	task.Env[protocol.EnvURL] = "unix://" + path.Join(agentMount, path.Base(delivery.Socket))
+	if group.Volumes == nil {
+		group.Volumes = map[string]*api.VolumeRequest{}
+	}
+	group.Volumes[agentVolume] = &api.VolumeRequest{Name: agentVolume, Type: HostVolume, Source: delivery.Volume, ReadOnly: true}
+	task.VolumeMounts = append(task.VolumeMounts, &api.VolumeMount{Volume: new(agentVolume), Destination: new(agentMount), ReadOnly: new(true)})
+	return path.Join(agentMount, AgentProgram)
+}
+
+// StartAgent starts the agent beside an image's own entrypoint, unless it runs there already.
+func (c *Client) StartAgent(ctx context.Context, namespace, allocID, task string) error {
+	program := path.Join("/local", agentUnpacked, AgentProgram)
+	if c.config.Agent.Volume != "" {
+		program = path.Join(agentMount, AgentProgram)
+	}
+	var stdout, stderr bytes.Buffer
+	code, err := call(ctx, callTimeout, namespace, func(options *api.QueryOptions, _ *api.WriteOptions) (int, error) {
+		// With no node named, the api module goes through Nomad's server.
+		alloc := &api.Allocation{ID: allocID}
+		return c.streams.Allocations().Exec(options.Context(), alloc, task, false, []string{program, "start"},
+			strings.NewReader(""), &stdout, &stderr, nil, options)
+	})
+	if err == nil && code != 0 {
+		return fmt.Errorf("it exited with code %d: %.500s", code, strings.TrimSpace(stdout.String()+stderr.String()))
+	}
+	return err
+}
+
+func listOf(value any) []any {
+	list, _ := value.([]any)
+	return list
+}

@@ -1,0 +1,120 @@
+package nomad
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// Amendment is what Yurt decides about a space's job, whatever the template says.
+type Amendment struct {
+	JobRef
+	Run          int
+	Owner, Space string
+	// Sources are the names in Nomad of the space's own volumes, by their names in the template.
+	Sources  map[string]string
+	Defaults wire.JobDefaults
+}
+
+// Amend makes a rendered job into one space's job.
+func (c *Client) Amend(job *Job, amendment Amendment) error {
+	job.applyDefaults(amendment.Defaults)
+	c.name(job, amendment)
+	job.runOnce()
+	if err := job.pointAtVolumes(amendment.Sources); err != nil {
+		return err
+	}
+	return c.addAgent(job)
+}
+
+// A job's name becomes part of its services' default names, which must be host names.
+var hostNameSafe = strings.NewReplacer(".", "-", "_", "-")
+
+func (c *Client) name(job *Job, amendment Amendment) {
+	spec := job.spec
+	spec.ID = new(c.JobID(amendment.SpaceID))
+	spec.Name = new(hostNameSafe.Replace(amendment.Owner + "-" + amendment.Space))
+	spec.Namespace = new(amendment.Namespace)
+	// Yurt would lose sight of a job in another region.
+	spec.Region, spec.Multiregion, spec.Stop = nil, nil, nil
+	spec.SetMeta(metaInstallation, c.config.Installation)
+	spec.SetMeta(metaSpace, amendment.SpaceID)
+	spec.SetMeta(metaRun, strconv.Itoa(amendment.Run))
+	spec.SetMeta(metaGroup, valueOf(job.group.Name))
+	spec.SetMeta(metaTask, job.task.Name)
+}
+
+// Until then a node that is cut off keeps its space, rather than have a second copy write to the same disk.
+const outOfContactLimit = 365 * 24 * time.Hour
+
+// runOnce turns off what suits a fleet of servers but not one person's workspace.
+func (j *Job) runOnce() {
+	// A deployment is of no use here, and Nomad 1.11 can crash on one whose job is purged.
+	j.spec.Update = nil
+	for _, group := range j.spec.TaskGroups {
+		group.Update = &api.UpdateStrategy{MaxParallel: new(0)}
+	}
+	j.group.Count, j.group.Scaling = new(1), nil
+	j.group.ReschedulePolicy = &api.ReschedulePolicy{Attempts: new(0), Unlimited: new(false)}
+	if j.group.RestartPolicy == nil && j.task.RestartPolicy == nil {
+		j.task.RestartPolicy = &api.RestartPolicy{Attempts: new(0), Mode: new(api.RestartPolicyModeFail)}
+	}
+	if len(j.group.Volumes) > 0 && j.group.Disconnect == nil {
+		j.group.Disconnect = &api.DisconnectStrategy{
+			LostAfter: new(outOfContactLimit), Replace: new(false), Reconcile: new(api.ReconcileOptionKeepOriginal),
+		}
+	}
+}
+
+func (j *Job) pointAtVolumes(sources map[string]string) error {
+	for _, group := range j.spec.TaskGroups {
+		for name, request := range group.Volumes {
+			spec := j.specOf(request)
+			switch {
+			case spec == nil && strings.HasPrefix(request.Source, namePrefix):
+				return &Fault{Path: volumePath(group, name, "source"),
+					Message: fmt.Sprintf("volume %q names %q, and names that start with %q are Yurt's own", name, request.Source, namePrefix)}
+			case spec == nil:
+			case spec.Type != cmp.Or(request.Type, HostVolume):
+				return &Fault{Path: volumePath(group, name, "type"),
+					Message: fmt.Sprintf("volume %q has type %q here but %q in its spec", name, request.Type, spec.Type)}
+			case spec.External:
+				request.Source, request.PerAlloc = spec.Aliases[0], false
+			default:
+				request.Source, request.PerAlloc = sources[spec.Name], false
+			}
+		}
+	}
+	return nil
+}
+
+func (j *Job) applyDefaults(defaults wire.JobDefaults) {
+	if j.spec.NodePool == nil && defaults.NodePool != "" {
+		j.spec.NodePool = new(defaults.NodePool)
+	}
+	if len(j.spec.Datacenters) == 0 {
+		j.spec.Datacenters = defaults.Datacenters
+	}
+	for _, constraint := range defaults.Constraints {
+		j.spec.Constrain(api.NewConstraint(constraint.Attribute, cmp.Or(constraint.Operator, "="), constraint.Value))
+	}
+	j.spec.Meta = overlay(defaults.Meta, j.spec.Meta)
+	for _, task := range j.tasks() {
+		task.Env = overlay(defaults.Env, task.Env)
+	}
+}
+
+// overlay returns a new map with the entries of both, in which over wins.
+func overlay(under, over map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, under)
+	maps.Copy(merged, over)
+	return merged
+}

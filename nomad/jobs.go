@@ -1,0 +1,77 @@
+package nomad
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// Submission is a stored job, with what is known only when it is about to run.
+type Submission struct {
+	Job []byte // from Job.Encode
+	// Replaces is the JobState.Revision last seen, so that a delayed or repeated
+	// request cannot overwrite a later job.
+	Replaces uint64
+	// Volumes are the space's own, by their names in the template.
+	Volumes map[string]VolumeState
+}
+
+// Submit registers a space's job.
+func (c *Client) Submit(ctx context.Context, ref JobRef, submission Submission) error {
+	var job api.Job
+	if err := json.Unmarshal(submission.Job, &job); err != nil {
+		return fmt.Errorf("reading the stored job: %w", err)
+	}
+	for name, volume := range submission.Volumes {
+		if volume.HostPath != "" {
+			reachByPath(&job, name, volume)
+		}
+	}
+	return write(ctx, callTimeout, ref.Namespace, func(options *api.WriteOptions) error {
+		_, _, err := c.calls.Jobs().RegisterOpts(&job, &api.RegisterOptions{EnforceIndex: true, ModifyIndex: submission.Replaces}, options)
+		return err
+	})
+}
+
+// reachByPath serves drivers that cannot mount: it tells the job where a host volume
+// is, and keeps the job on that node even if no group claims the volume.
+func reachByPath(job *api.Job, name string, volume VolumeState) {
+	job.SetMeta(metaVolume+name, volume.HostPath)
+	if group, _ := requestFor(job, volume.Source); group == nil {
+		job.LookupTaskGroup(job.Meta[metaGroup]).Constrain(api.NewConstraint("${node.unique.id}", "=", volume.NodeID))
+	}
+}
+
+// Stop stops a space's job. Nomad keeps the job and its logs for some hours.
+func (c *Client) Stop(ctx context.Context, ref JobRef) error { return c.deregister(ctx, ref, false) }
+
+// Purge removes a space's job. The job must be Quiet: purging one that is still
+// being scheduled can crash Nomad's server for good.
+func (c *Client) Purge(ctx context.Context, ref JobRef) error { return c.deregister(ctx, ref, true) }
+
+func (c *Client) deregister(ctx context.Context, ref JobRef, purge bool) error {
+	return write(ctx, callTimeout, ref.Namespace, func(options *api.WriteOptions) error {
+		_, _, err := c.calls.Jobs().Deregister(c.JobID(ref.SpaceID), purge, options)
+		return err
+	})
+}
+
+// JobRevisions returns, by space ID, a number that changes whenever the space's job
+// or the count of its allocations in any state does.
+func (c *Client) JobRevisions(ctx context.Context, namespace string) (map[string]uint64, error) {
+	jobs, err := read(ctx, namespace, func(options *api.QueryOptions) ([]*api.JobListStub, *api.QueryMeta, error) {
+		options.Prefix = c.prefix()
+		return c.calls.Jobs().List(options)
+	})
+	revisions := make(map[string]uint64, len(jobs))
+	for _, job := range jobs {
+		spaceID, _ := c.SpaceOf(job.ID)
+		revisions[spaceID] = job.ModifyIndex
+		if job.JobSummary != nil {
+			revisions[spaceID] = max(job.ModifyIndex, job.JobSummary.ModifyIndex)
+		}
+	}
+	return revisions, err
+}
