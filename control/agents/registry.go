@@ -1,0 +1,171 @@
+// Package agents keeps the connections of the agents inside spaces: it admits them,
+// tells them whose space they serve, and remembers what they last reported.
+// No report is stored, and none is trusted.
+package agents
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+// Grace is how long a running space's agent may be away before that counts. It
+// covers a network blip and a restart of the server.
+const Grace = 5 * time.Second
+
+// State is what is known of one space's agent.
+type State struct {
+	Connected bool
+	AllocID   string
+	Status    protocol.Status
+	// Since is when it connected or was lost, or else when this server started.
+	Since time.Time
+}
+
+type agent struct {
+	State
+	conn *protocol.Conn
+}
+
+// Registry holds at most one agent for each space.
+type Registry struct {
+	db      *model.DB
+	nomad   *nomad.Client
+	hub     *live.Hub
+	keyring keyring
+	started time.Time
+
+	mu     sync.Mutex
+	agents map[string]agent
+}
+
+// New returns an empty registry.
+func New(ctx context.Context, db *model.DB, cluster *nomad.Client, hub *live.Hub) (*Registry, error) {
+	r := &Registry{db: db, nomad: cluster, hub: hub, started: time.Now(), agents: map[string]agent{}}
+	return r, db.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
+}
+
+// Serve runs the connection of an admitted agent until it or ctx ends.
+func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *protocol.Conn) error {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	space, err := r.db.Read(ctx).Space(identity.SpaceID)
+	if err != nil {
+		return err
+	}
+	if err := r.configure(ctx, conn, space, false); err != nil {
+		return err
+	}
+	go r.serveKeyAgent(conn)
+
+	// An agent counts as connected from its first report, which says how far it has come.
+	status, err := conn.NextStatus()
+	if err != nil {
+		return err
+	}
+	r.attach(space, agent{State{Connected: true, AllocID: identity.AllocID, Status: status, Since: time.Now()}, conn})
+	for {
+		status, err := conn.NextStatus()
+		if !r.update(space, conn, status, err == nil) {
+			return nil
+		}
+	}
+}
+
+func (r *Registry) attach(space *model.Space, newcomer agent) {
+	r.mu.Lock()
+	replaced := r.agents[space.ID].conn
+	r.agents[space.ID] = newcomer
+	r.mu.Unlock()
+	if replaced != nil {
+		replaced.Close()
+	}
+	r.hub.Publish(space.Changed(model.AgentChanged))
+}
+
+// update records a report, or the end of the connection, and returns whether to read on.
+func (r *Registry) update(space *model.Space, conn *protocol.Conn, status protocol.Status, connected bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	current := r.agents[space.ID]
+	if current.conn != conn {
+		return false
+	}
+	subject := model.UsageChanged
+	if status.Phase != current.Status.Phase || status.Problem != current.Status.Problem {
+		subject = model.AgentChanged
+	}
+	if current.Status = status; !connected {
+		current, subject = agent{State: State{Since: time.Now()}}, model.AgentChanged
+	}
+	r.agents[space.ID] = current
+	r.hub.Publish(space.Changed(subject))
+	return connected
+}
+
+func (r *Registry) get(spaceID string) agent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if agent, known := r.agents[spaceID]; known {
+		return agent
+	}
+	return agent{State: State{Since: r.started}}
+}
+
+// State returns what is known of a space's agent.
+func (r *Registry) State(spaceID string) State { return r.get(spaceID).State }
+
+// Dismiss disconnects the agent of an allocation that is no longer the space's.
+func (r *Registry) Dismiss(spaceID, allocID string) {
+	if agent := r.get(spaceID); agent.Connected && agent.AllocID == allocID {
+		agent.conn.Close()
+	}
+}
+
+// Forget drops what is remembered of a deleted space.
+func (r *Registry) Forget(spaceID string) {
+	r.Dismiss(spaceID, r.State(spaceID).AllocID)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.agents, spaceID)
+}
+
+// Open starts a stream to a space's agent. The caller has checked who asks.
+func (r *Registry) Open(ctx context.Context, space *model.Space, request protocol.Request) (protocol.Stream, error) {
+	agent := r.get(space.ID)
+	if !agent.Connected && space.State == wire.Running {
+		if agent = r.awaitReturn(ctx, space.ID); !agent.Connected {
+			return nil, model.Errorf(model.ErrUnavailable, "space %q has lost its connection to Yurt", space.Name)
+		}
+	}
+	if !agent.Connected {
+		return nil, model.Errorf(model.ErrConflict, "space %q is %s: %s", space.Name, space.State, space.Reason)
+	}
+	stream, err := agent.conn.Open(ctx, request)
+	var refused *protocol.RefusedError
+	switch {
+	case errors.As(err, &refused):
+		return nil, model.Errorf(model.ErrConflict, "%s", refused.Reason)
+	case err != nil:
+		return nil, model.Errorf(model.ErrUnavailable, "space %q does not answer: %v", space.Name, err)
+	}
+	return stream, nil
+}
+
+func (r *Registry) awaitReturn(ctx context.Context, spaceID string) agent {
+	ctx, cancel := context.WithTimeout(ctx, Grace)
+	defer cancel()
+	for range r.hub.Each(ctx, live.About(model.AgentChanged, spaceID)) {
+		if r.State(spaceID).Connected {
+			break
+		}
+	}
+	return r.get(spaceID)
+}

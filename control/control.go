@@ -1,0 +1,73 @@
+// Package control gathers Yurt's use cases, one sub-package for each subject. The
+// dashboard and the REST API are two thin faces on these same calls. Every call
+// takes its actor and authorizes it; none knows of HTTP.
+package control
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/yurt-spaces/yurt/control/accounts"
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/control/catalog"
+	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/reconcile"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/control/spaces"
+	"github.com/yurt-spaces/yurt/control/values"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+// Options is what the use cases rest on.
+type Options struct {
+	DB        *model.DB
+	Nomad     *nomad.Client
+	SecretKey []byte
+	URL       string // where people reach the server
+	Log       *slog.Logger
+}
+
+// Control is every use case.
+type Control struct {
+	Accounts   *accounts.Service
+	Agents     *agents.Registry
+	Catalog    *catalog.Service
+	Reconciler *reconcile.Reconciler
+	Spaces     *spaces.Service
+	Values     *values.Service
+}
+
+// New wires the use cases together. Nothing happens in Nomad until Reconciler.Run.
+func New(ctx context.Context, options Options) (*Control, error) {
+	db, cluster, hub := options.DB, options.Nomad, &live.Hub{}
+	c := &Control{Accounts: accounts.New(db, hub)}
+	var err error
+	if c.Values, err = values.New(db, options.SecretKey); err != nil {
+		return nil, err
+	}
+	if c.Agents, err = agents.New(ctx, db, cluster, hub); err != nil {
+		return nil, err
+	}
+	renderer := render.New(db, cluster, c.Values, options.URL)
+	c.Catalog = &catalog.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
+	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub}
+	c.Reconciler = reconcile.New(reconcile.Parts{
+		DB: db, Nomad: cluster, Renderer: renderer, Values: c.Values, Agents: c.Agents, Log: options.Log,
+	})
+
+	db.OnChange(hub.Publish)
+	hub.Listen(func(changed model.Changed) {
+		if changed.Subject == model.SpaceChanged && changed.By != model.Observer || changed.Subject == model.AgentChanged {
+			c.Reconciler.Wake(changed.ID)
+		}
+	})
+	return c, nil
+}
+
+// IsNomadTrouble reports whether a request failed for want of Nomad's help, through no fault of its own.
+func IsNomadTrouble(err error) bool {
+	var refusal *nomad.Refusal
+	return errors.Is(err, nomad.ErrUnreachable) || errors.Is(err, nomad.ErrTooManyTails) || errors.As(err, &refusal)
+}

@@ -1,0 +1,64 @@
+// Package live tells those who wait that something changed. A signal carries no
+// data: the waiter reads again, with its own rights, so nothing leaks or goes stale.
+package live
+
+import (
+	"context"
+	"sync"
+
+	"github.com/yurt-spaces/yurt/model"
+)
+
+// Hub passes changes on to watchers. Its zero value is ready to use.
+type Hub struct {
+	watchers  sync.Map // chan struct{} to func(model.Changed) bool
+	listeners []func(model.Changed)
+}
+
+// Listen adds a function that is given every change, and must not block. Call it before the first one.
+func (h *Hub) Listen(listener func(model.Changed)) { h.listeners = append(h.listeners, listener) }
+
+// Publish signals every watcher that the change concerns. It never blocks.
+func (h *Hub) Publish(changed model.Changed) {
+	for _, listener := range h.listeners {
+		listener(changed)
+	}
+	for signal, concerns := range h.watchers.Range {
+		if concerns.(func(model.Changed) bool)(changed) {
+			select {
+			case signal.(chan struct{}) <- struct{}{}:
+			default: // one is pending, and stands for this change too
+			}
+		}
+	}
+}
+
+// Watch returns a channel that is signalled after each change that concerns the
+// caller, until ctx ends. Watch first and read second, and no change is missed.
+func (h *Hub) Watch(ctx context.Context, concerns func(model.Changed) bool) <-chan struct{} {
+	signal := make(chan struct{}, 1)
+	h.watchers.Store(signal, concerns)
+	context.AfterFunc(ctx, func() { h.watchers.Delete(signal) })
+	return signal
+}
+
+// Each runs a loop's body at once, then again after each change that concerns the caller, until ctx ends.
+func (h *Hub) Each(ctx context.Context, concerns func(model.Changed) bool) func(yield func() bool) {
+	return func(yield func() bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		changed := h.Watch(ctx, concerns)
+		for yield() {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
+// About selects the changes of one record.
+func About(subject model.Subject, id string) func(model.Changed) bool {
+	return func(changed model.Changed) bool { return changed.Subject == subject && changed.ID == id }
+}

@@ -1,0 +1,46 @@
+// Package names says which names things may have. Names are trimmed and lowered,
+// so that they match however they are typed.
+package names
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// Rule is the form of one kind of name.
+type Rule struct {
+	pattern  *regexp.Regexp
+	longest  int
+	alphabet string
+}
+
+// The kinds of name. A space's is a valid label of a host name.
+var (
+	Space    = Rule{regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`), 40, "letters, digits and hyphens"}
+	User     = Rule{dotted, 32, dottedAlphabet}
+	Template = Rule{dotted, 64, dottedAlphabet}
+)
+
+var dotted = regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$`)
+
+const dottedAlphabet = "letters, digits, dots, hyphens and underscores"
+
+// Fold returns a name as it is stored.
+func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// Check returns the name as it is stored, or a wire.FieldErrors for the given field.
+func (r Rule) Check(field, name string) (string, error) {
+	name = Fold(name)
+	switch {
+	case name == "":
+		return "", wire.FieldErrors{field: "is required"}
+	case len(name) > r.longest:
+		return "", wire.FieldErrors{field: fmt.Sprintf("may have at most %d characters", r.longest)}
+	case !r.pattern.MatchString(name):
+		return "", wire.FieldErrors{field: "may hold only unaccented " + r.alphabet + ", and must start and end with a letter or digit"}
+	}
+	return name, nil
+}

@@ -1,0 +1,119 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
+	space := f.space
+	switch next.action {
+	case renderJob:
+		return r.render(ctx, space)
+	case createVolume:
+		return r.createVolume(ctx, f, next.volume)
+	case submitJob:
+		return r.submit(ctx, f)
+	case adoptJob:
+		return r.markSubmitted(ctx, space)
+	case startAgent:
+		r.agentStarted.Store(space.ID, time.Now())
+		return r.Nomad.StartAgent(ctx, space.Namespace, f.job.Alloc.ID, f.job.Task)
+	case askToStop:
+		return r.Agents.AskToStop(ctx, space)
+	case stopJob:
+		return r.Nomad.Stop(ctx, render.JobOf(space))
+	case purgeJob:
+		return r.Nomad.Purge(ctx, render.JobOf(space))
+	case deleteVolume:
+		return r.deleteVolume(ctx, f, next.volume)
+	case forgetSpace:
+		return r.forget(ctx, space)
+	}
+	return nil
+}
+
+func (r *Reconciler) render(ctx context.Context, space *model.Space) error {
+	result, err := r.Renderer.Space(ctx, space)
+	if err != nil {
+		return err
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return result.Store(tx, space) })
+}
+
+func (r *Reconciler) createVolume(ctx context.Context, f facts, index int) error {
+	volume, nomadID := f.space.Volumes[index], f.volumes[index].ID
+	if !f.volumes[index].Exists {
+		spec, err := render.SpecOf(volume)
+		if err != nil {
+			return err
+		}
+		for _, sibling := range f.volumes {
+			if spec.NodeID == "" { // a job can run only where all of its host volumes are
+				spec.NodeID = sibling.NodeID
+			}
+		}
+		secrets, err := r.Values.Reveal(ctx, f.space.OwnerID, nomad.SecretsIn(spec.Secrets))
+		if err != nil {
+			return err
+		}
+		if nomadID, err = r.Nomad.CreateVolume(ctx, render.RefOf(volume), spec, secrets); err != nil {
+			return fmt.Errorf("creating volume %q: %w", volume.Name, err)
+		}
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.MarkVolumeCreated(volume.ID, nomadID) })
+}
+
+func (r *Reconciler) submit(ctx context.Context, f facts) error {
+	launch, err := r.DB.Read(ctx).Launch(f.space.ID)
+	if err != nil {
+		return err
+	}
+	secrets, err := r.Values.Reveal(ctx, f.space.OwnerID, nomad.SecretsIn(f.setup.Secrets))
+	if err != nil {
+		return err
+	}
+	for _, task := range f.setup.Secrets {
+		if err := r.Nomad.PutSecrets(ctx, f.space.Namespace, task, secrets); err != nil {
+			return fmt.Errorf("handing secrets to Nomad: %w", err)
+		}
+	}
+	submission := nomad.Submission{Job: []byte(launch.Job), Replaces: f.job.Revision, Volumes: map[string]nomad.VolumeState{}}
+	for i, volume := range f.space.Volumes {
+		submission.Volumes[volume.Name] = f.volumes[i]
+	}
+	if err := r.Nomad.Submit(ctx, render.JobOf(f.space), submission); err != nil {
+		return err
+	}
+	return r.markSubmitted(ctx, f.space)
+}
+
+func (r *Reconciler) markSubmitted(ctx context.Context, space *model.Space) error {
+	r.agentStarted.Delete(space.ID)
+	space.SubmittedRun, space.AllocID = space.Run, ""
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveSpace(space) })
+}
+
+func (r *Reconciler) deleteVolume(ctx context.Context, f facts, index int) error {
+	volume := f.space.Volumes[index]
+	if err := r.Nomad.DeleteVolume(ctx, f.volumes[index]); err != nil {
+		return fmt.Errorf("erasing volume %q: %w", volume.Name, err)
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveVolume(volume.ID) })
+}
+
+func (r *Reconciler) forget(ctx context.Context, space *model.Space) error {
+	for _, path := range space.SecretPaths {
+		if err := r.Nomad.DeleteSecrets(ctx, space.Namespace, path); err != nil {
+			return fmt.Errorf("removing its secrets from Nomad: %w", err)
+		}
+	}
+	r.Agents.Forget(space.ID)
+	r.agentStarted.Delete(space.ID)
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveSpace(space) })
+}

@@ -1,0 +1,114 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+func decideStart(f facts) step {
+	if f.submitted() {
+		return decideSubmitted(f)
+	}
+	if f.job.Exists && f.job.Run == f.space.Run && !f.job.Stopped {
+		return showing(wire.Starting, "%s", f.space.Reason).doing(adoptJob)
+	}
+	// The previous run ends before this one begins: they would share a disk.
+	if next, busy := windDown(f, wire.Starting); busy {
+		return next
+	}
+	switch {
+	case f.closing:
+		return showing(wire.Starting, "Stopped along with Yurt, and starts again with it")
+	case !f.rendered:
+		return showing(wire.Starting, "Preparing its job").doing(renderJob)
+	}
+	for i, volume := range f.volumes {
+		if next, busy := prepareVolume(f.space.Volumes[i], volume); busy {
+			return next.on(i)
+		}
+	}
+	return showing(wire.Starting, "%s", f.space.Reason).doing(submitJob)
+}
+
+func prepareVolume(record model.Volume, volume nomad.VolumeState) (next step, busy bool) {
+	switch {
+	case record.Created() && !volume.Exists:
+		return failing("Volume %q (%s) is missing from Nomad. Yurt does not put an empty one in its place: register it again, then start the space",
+			record.Name, record.NomadID), true
+	case volume.Unready != "":
+		return showing(wire.Starting, "Waiting for volume %q: %s", record.Name, volume.Unready).polling(), true
+	case !record.Created():
+		return showing(wire.Starting, "Creating volume %q", record.Name).doing(createVolume), true
+	case volume.Claimed:
+		return showing(wire.Starting, "Waiting for volume %q to be released", record.Name).polling(), true
+	}
+	return step{}, false
+}
+
+func decideSubmitted(f facts) step {
+	alloc := f.job.Alloc
+	switch {
+	case !f.job.Exists:
+		return failing("Its job was removed from Nomad, outside Yurt")
+	case f.job.Stopped:
+		return failing("Its job was stopped in Nomad, outside Yurt")
+	case alloc == nil || !alloc.Current:
+		return awaitingNode(f, "Waiting for a node")
+	case alloc.Phase == nomad.AllocEnded:
+		return failing("On node %s, %s", alloc.Node, alloc.Reason)
+	case alloc.Phase == nomad.AllocLeaving:
+		return awaitingNode(f, fmt.Sprintf("Nomad took it off node %s (%s) and is placing it again", alloc.Node, alloc.Reason))
+	}
+	// The agent dials in before Nomad reports the task as running, so its word comes first.
+	if next, known := decideByAgent(f, alloc.ID); known && (f.agent.Connected || alloc.Phase != nomad.AllocPending) {
+		return next
+	}
+	return awaitingAgent(f, alloc)
+}
+
+func awaitingNode(f facts, reason string) step {
+	if f.job.Unplaced != "" {
+		reason += ": " + f.job.Unplaced
+	}
+	return showing(wire.Starting, "%s", reason)
+}
+
+// decideByAgent knows the state while the agent of an allocation is there, or only just lost.
+func decideByAgent(f facts, allocID string) (next step, known bool) {
+	switch {
+	case !f.agent.Connected && f.space.State == wire.Running && f.now.Sub(f.agent.Since) < agents.Grace && f.space.AllocID == allocID:
+		return showing(wire.Running, "%s", f.space.Reason).polling(), true
+	case !f.agent.Connected || f.agent.AllocID != allocID:
+		return step{}, false
+	case f.agent.Status.Phase == protocol.PhaseStarting && f.setup.Settings.Startup.Text != "":
+		return showing(wire.Starting, "Running the start-up script"), true
+	case f.agent.Status.Phase == protocol.PhaseStarting:
+		return showing(wire.Starting, "Setting up"), true
+	}
+	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, "Ready")), true
+}
+
+func awaitingAgent(f facts, alloc *nomad.Alloc) step {
+	switch {
+	case alloc.Phase == nomad.AllocOutOfContact:
+		return showing(wire.Starting, "Node %s is out of contact. The space is not moved, because it may still be writing to its disk there", alloc.Node)
+	case alloc.Phase == nomad.AllocPending && alloc.Reason != "":
+		return showing(wire.Starting, "Starting on node %s: %s", alloc.Node, alloc.Reason)
+	case alloc.Phase == nomad.AllocPending:
+		return showing(wire.Starting, "Starting on node %s", alloc.Node)
+	}
+	next := showing(wire.Starting, "Running on node %s; waiting for its agent to reach Yurt", alloc.Node)
+	if f.setup.Wrapped {
+		return next
+	}
+	if f.now.Sub(f.agentStarted) >= agentStartInterval {
+		next.action = startAgent
+	}
+	return next.polling()
+}

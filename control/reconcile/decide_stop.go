@@ -1,0 +1,79 @@
+package reconcile
+
+import (
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+func decideStop(f facts) step {
+	next, busy := windDown(f, wire.Stopping)
+	switch {
+	case !busy:
+		return atRest(f)
+	case f.space.Failure != "":
+		next.state, next.reason = wire.Failed, f.space.Failure
+	}
+	return next
+}
+
+func atRest(f facts) step {
+	switch {
+	case f.space.Failure != "":
+		return showing(wire.Failed, "%s", f.space.Failure)
+	case f.space.State == wire.Stopped:
+		return showing(wire.Stopped, "%s", f.space.Reason)
+	}
+	return showing(wire.Stopped, "Stopped on request")
+}
+
+// windDown ends whatever runs of the job, and reports whether any of that is left to do.
+func windDown(f facts, state wire.State) (next step, busy bool) {
+	switch {
+	case f.job.Quiet():
+		return step{}, false
+	case !f.job.Stopped && f.shutdownScriptDue():
+		return showing(state, "Running the shutdown script").doing(askToStop).polling(), true
+	case !f.job.Stopped:
+		return showing(state, "Stopping its job").doing(stopJob), true
+	case f.job.Alloc != nil && f.job.Alloc.Phase == nomad.AllocOutOfContact:
+		return showing(state, "Node %s is out of contact, and may still be running it", f.job.Alloc.Node), true
+	}
+	return showing(state, "Stopping its job"), true
+}
+
+// shutdownScriptDue holds the limit here too, since a space could decline to answer.
+func (f facts) shutdownScriptDue() bool {
+	script := f.setup.Shutdown()
+	return script.Text != "" && f.agent.Connected && f.agent.Status.Phase != protocol.PhaseStopped &&
+		f.now.Sub(f.space.WantedAt) < script.Timeout+agents.Grace
+}
+
+// decideDelete keeps to the only safe order. Purging a job that is not quiet can crash
+// Nomad, and deleting a claimed volume destroys it under a running task.
+func decideDelete(f facts) step {
+	if next, busy := windDown(f, wire.Deleting); busy {
+		return next
+	}
+	return decideDeleteVolumes(f)
+}
+
+func decideDeleteVolumes(f facts) step {
+	for i, volume := range f.volumes {
+		if volume.Claimed {
+			return showing(wire.Deleting, "Waiting for volume %q to be released", f.space.Volumes[i].Name).polling()
+		}
+	}
+	if f.job.Exists && !f.job.Foreign {
+		return showing(wire.Deleting, "Removing its job").doing(purgeJob)
+	}
+	if len(f.volumes) == 0 {
+		return showing(wire.Deleting, "%s", f.space.Reason).doing(forgetSpace)
+	}
+	name := f.space.Volumes[0].Name
+	if volume := f.volumes[0]; volume.Exists && volume.Unready != "" {
+		return showing(wire.Deleting, "Waiting to erase volume %q: %s", name, volume.Unready).polling()
+	}
+	return showing(wire.Deleting, "Erasing volume %q", name).doing(deleteVolume)
+}

@@ -1,0 +1,124 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+// never is the delay before a pass that is not needed until something wakes the space.
+const never time.Duration = -1
+
+// pass takes a space one step further, and says when to look at it again.
+func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Duration, err error) {
+	space, err := r.DB.Read(ctx).Space(spaceID)
+	if errors.Is(err, model.ErrNotFound) {
+		return never, nil // a job that the database does not know is never touched
+	}
+	if err != nil {
+		return never, err
+	}
+	f, err := r.observe(ctx, space)
+	if err != nil {
+		return never, err
+	}
+	next := decide(f)
+	if next.action == failRun {
+		return 0, r.fail(ctx, f, next.reason)
+	}
+
+	// While a step keeps failing, the reason that says so stands.
+	if next.action == wait || r.queue.NumRequeues(spaceID) == 0 {
+		if err := r.record(ctx, f, next); err != nil {
+			return never, err
+		}
+	}
+	if err := r.act(ctx, f, next); err != nil {
+		return 0, r.stumble(ctx, f, next, err)
+	}
+	switch {
+	case next.poll:
+		// The longer something takes, the less a moment's delay matters.
+		return min(max(time.Since(space.UpdatedAt)/50, quickestPoll), slowestPoll), nil
+	case next.action != wait:
+		return 0, nil
+	}
+	return never, f.outage
+}
+
+func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, error) {
+	// The agent is read before Nomad, so its allocation is never newer than the job's state.
+	f := facts{space: space, agent: r.Agents.State(space.ID), closing: r.closing.Load(), reachableSince: *r.reachableSince.Load()}
+	if started, found := r.agentStarted.Load(space.ID); found {
+		f.agentStarted = started.(time.Time)
+	}
+	launch, err := r.DB.Read(ctx).Launch(space.ID)
+	if err != nil {
+		return f, err
+	}
+	f.rendered = launch.Run == space.Run
+	if f.setup, err = render.SetupOf(launch); err != nil {
+		return f, err
+	}
+
+	if f.job, f.outage = r.Nomad.Observe(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
+		f.volumes, f.outage = r.observeVolumes(ctx, space)
+	}
+	f.now = time.Now()
+	if errors.Is(f.outage, nomad.ErrUnreachable) {
+		r.reachableSince.Store(&f.now)
+	}
+	if f.outage == nil && f.agent.Connected && f.agent.AllocID != f.job.LiveAllocID() {
+		r.Agents.Dismiss(space.ID, f.agent.AllocID)
+	}
+	return f, ctx.Err()
+}
+
+func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]nomad.VolumeState, error) {
+	states := make([]nomad.VolumeState, len(space.Volumes))
+	for i, volume := range space.Volumes {
+		spec, err := render.SpecOf(volume)
+		if err != nil {
+			return nil, err
+		}
+		if states[i], err = r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID); err != nil {
+			return nil, fmt.Errorf("reading volume %q: %w", volume.Name, err)
+		}
+	}
+	return states, nil
+}
+
+// stumble deals with a step that failed. What cannot succeed ends a start; anything
+// else is shown and tried again, as is every part of a stop or a deletion.
+func (r *Reconciler) stumble(ctx context.Context, f facts, next step, err error) error {
+	if errors.Is(err, model.ErrStale) || ctx.Err() != nil {
+		return err
+	}
+	if what, starts := startingActions[next.action]; starts && hopeless(err) {
+		return r.fail(ctx, f, fmt.Sprintf("%s: %v", what, err))
+	}
+	if next.state != wire.Failed {
+		next.reason = fmt.Sprintf("Trying again: %v", err)
+	}
+	return errors.Join(err, r.record(ctx, f, next))
+}
+
+var startingActions = map[action]string{
+	renderJob:    "Its job could not be prepared",
+	createVolume: "A volume could not be created",
+	submitJob:    "Its job was refused",
+	startAgent:   "Its agent could not be started",
+}
+
+func hopeless(err error) bool {
+	var diagnostics wire.Diagnostics
+	var fields wire.FieldErrors
+	return nomad.IsRefusal(err) || errors.As(err, &diagnostics) || errors.As(err, &fields) ||
+		errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrForbidden)
+}

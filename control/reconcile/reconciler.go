@@ -1,0 +1,101 @@
+// Package reconcile makes Nomad agree with what is wanted of each space. One pass
+// observes, decides on one step in a pure function, records what to show, and acts.
+// It keeps nothing in memory that it needs, so it may be killed at any point.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/control/values"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+const (
+	// Most of a worker's time goes on waiting for Nomad or a storage plugin.
+	workers = 16
+
+	firstRetry, slowestRetry = 50 * time.Millisecond, 5 * time.Second
+	quickestPoll             = 20 * time.Millisecond
+	slowestPoll              = time.Second
+)
+
+// Parts is what a Reconciler works with.
+type Parts struct {
+	DB       *model.DB
+	Nomad    *nomad.Client
+	Renderer *render.Renderer
+	Values   *values.Service
+	Agents   *agents.Registry
+	Log      *slog.Logger
+}
+
+// Reconciler runs at most one pass for each space at a time.
+type Reconciler struct {
+	Parts
+	queue          workqueue.TypedRateLimitingInterface[string]
+	closing        atomic.Bool
+	reachableSince atomic.Pointer[time.Time]
+	agentStarted   sync.Map // space ID to time.Time
+}
+
+// New returns a reconciler that does nothing until Run.
+func New(parts Parts) *Reconciler {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, slowestRetry)
+	r := &Reconciler{Parts: parts, queue: workqueue.NewTypedRateLimitingQueue(backoff)}
+	r.reachableSince.Store(new(time.Now()))
+	return r
+}
+
+// Wake asks for a pass over a space. It never blocks.
+func (r *Reconciler) Wake(spaceID string) { r.queue.Add(spaceID) }
+
+// Run reconciles until ctx ends.
+func (r *Reconciler) Run(ctx context.Context) {
+	context.AfterFunc(ctx, r.queue.ShutDown)
+	var group sync.WaitGroup
+	for range workers {
+		group.Go(func() { r.work(ctx) })
+	}
+	resync := make(chan struct{}, 1)
+	for _, namespace := range r.Nomad.Namespaces() {
+		group.Go(func() { r.followEvents(ctx, namespace, resync) })
+	}
+	group.Go(func() { r.sweepRegularly(ctx, resync) })
+	group.Wait()
+}
+
+func (r *Reconciler) work(ctx context.Context) {
+	for {
+		spaceID, shutDown := r.queue.Get()
+		if shutDown {
+			return
+		}
+		again, err := r.pass(ctx, spaceID)
+		switch {
+		case ctx.Err() != nil:
+		case errors.Is(err, model.ErrStale):
+			r.queue.Add(spaceID)
+		case err != nil:
+			if r.queue.NumRequeues(spaceID) == 0 && !errors.Is(err, nomad.ErrUnreachable) {
+				r.Log.Warn("a step failed and will be tried again", "space", spaceID, "error", err)
+			}
+			r.queue.AddRateLimited(spaceID)
+		default:
+			r.queue.Forget(spaceID)
+			if again != never {
+				r.queue.AddAfter(spaceID, again)
+			}
+		}
+		r.queue.Done(spaceID)
+	}
+}

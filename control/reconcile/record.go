@@ -1,0 +1,117 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/plain"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+const (
+	longestReason = 2000
+	savedLogBytes = 32 << 10 // of each stream of each task
+	quotedLines   = 5
+	quotedBytes   = 800
+)
+
+// record stores what a step shows and what Nomad was seen to do, if any of it is news.
+func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
+	space := *f.space
+	notices := takeNotice(&space, f)
+	space.State, space.Reason = next.state, plain.Text(next.reason, longestReason)
+	if space.State == wire.Running {
+		space.ReadyRun = space.Run
+	}
+	moved := space.State != f.space.State || space.Reason != f.space.Reason
+	if !moved && len(notices) == 0 && space.AllocID == f.space.AllocID {
+		return nil
+	}
+	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved) })
+	if err == nil {
+		*f.space = space
+	}
+	return err
+}
+
+func save(tx *model.Tx, space *model.Space, notices []string, moved bool) error {
+	if err := tx.SaveSpace(space); err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		if err := tx.Note(space, wire.Notice, plain.Text(notice, longestReason)); err != nil {
+			return err
+		}
+	}
+	if !moved {
+		return nil
+	}
+	return tx.Note(space, wire.EventKind(space.State), space.Reason)
+}
+
+// takeNotice notes a space's allocation, and returns what Nomad has done to it unasked since the last pass.
+func takeNotice(space *model.Space, f facts) (notices []string) {
+	if f.outage != nil {
+		return nil
+	}
+	for _, notice := range f.job.Notices {
+		if notice.At > space.NoticedUntil {
+			notices, space.NoticedUntil = append(notices, notice.Text), notice.At
+		}
+	}
+	allocID := f.job.LiveAllocID()
+	if allocID != "" {
+		space.Node = f.job.Alloc.Node
+		if allocID != space.AllocID && f.wasReady() && space.Wanted == model.WantRunning {
+			notices = append(notices, fmt.Sprintf("Nomad started the space afresh on node %s", space.Node))
+		}
+	}
+	space.AllocID = allocID
+	return notices
+}
+
+// fail ends a run that cannot go on. Its logs are kept, since Nomad soon forgets them.
+func (r *Reconciler) fail(ctx context.Context, f facts, reason string) error {
+	logs := r.fetchLogs(ctx, f)
+	reason = plain.Text(reason, longestReason)
+	if alloc := f.job.Alloc; alloc != nil && alloc.Phase == nomad.AllocEnded {
+		if lines := lastLines(logs[alloc.FailedTask]); lines != "" {
+			reason += "\n" + lines
+		}
+	}
+	space := *f.space
+	notices := takeNotice(&space, f)
+	space.Want(model.WantStopped)
+	space.State, space.Reason, space.Failure = wire.Failed, reason, reason
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		if err := save(tx, &space, notices, true); err != nil {
+			return err
+		}
+		return tx.ReplaceSavedLogs(space.ID, logs)
+	})
+}
+
+func (r *Reconciler) fetchLogs(ctx context.Context, f facts) map[string]string {
+	logs := map[string]string{}
+	if f.job.Run != f.space.Run {
+		return logs
+	}
+	for task, allocID := range f.job.Tasks {
+		var text strings.Builder
+		// A failure is recorded with or without its log.
+		_ = r.Nomad.CopyLog(ctx, nomad.Log{Namespace: f.space.Namespace, AllocID: allocID, Task: task, Bytes: savedLogBytes}, &text)
+		if text.Len() > 0 {
+			logs[task] = plain.Text(text.String(), 2*savedLogBytes)
+		}
+	}
+	return logs
+}
+
+func lastLines(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	text := strings.Join(lines[max(len(lines)-quotedLines, 0):], "\n")
+	return strings.ToValidUTF8(text[max(len(text)-quotedBytes, 0):], "")
+}

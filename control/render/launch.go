@@ -1,0 +1,98 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
+)
+
+// Setup is what a run needs besides its job. It is stored as JSON with the launch.
+type Setup struct {
+	Settings templates.Settings  `json:"settings"`
+	Env      map[string]string   `json:"env"`
+	Wrapped  bool                `json:"wrapped"` // the agent starts with its task
+	Secrets  []nomad.TaskSecrets `json:"secrets"`
+}
+
+// The limits of a template that sets none.
+const (
+	defaultStartLimit    = 20 * time.Minute
+	defaultStartupLimit  = 30 * time.Minute
+	defaultShutdownLimit = time.Minute
+)
+
+// StartLimit is how long a run may take to get as far as its start-up script.
+func (s Setup) StartLimit() time.Duration { return cmp.Or(s.Settings.StartTimeout, defaultStartLimit) }
+
+// Startup is the start-up script with its time limit.
+func (s Setup) Startup() protocol.Script { return limited(s.Settings.Startup, defaultStartupLimit) }
+
+// Shutdown is the shutdown script with its time limit.
+func (s Setup) Shutdown() protocol.Script { return limited(s.Settings.Shutdown, defaultShutdownLimit) }
+
+func limited(script templates.Script, fallback time.Duration) protocol.Script {
+	return protocol.Script{Text: script.Text, Timeout: cmp.Or(script.Timeout, fallback)}
+}
+
+// SetupOf decodes the setup of a stored launch.
+func SetupOf(launch *model.Launch) (setup Setup, err error) {
+	if err := json.Unmarshal([]byte(launch.Setup), &setup); err != nil {
+		return setup, fmt.Errorf("reading the launch of space %s: %w", launch.SpaceID, err)
+	}
+	return setup, nil
+}
+
+// SpecOf decodes the spec of a stored volume.
+func SpecOf(volume model.Volume) (spec templates.Volume, err error) {
+	if err := json.Unmarshal([]byte(volume.Spec), &spec); err != nil {
+		return spec, fmt.Errorf("reading the spec of volume %s: %w", volume.ID, err)
+	}
+	return spec, nil
+}
+
+// RefOf names a stored volume to Nomad.
+func RefOf(volume model.Volume) nomad.VolumeRef {
+	return nomad.VolumeRef{Type: volume.Type, Namespace: volume.Namespace, Source: volume.Source, ID: volume.NomadID}
+}
+
+// JobOf names a space's job to Nomad.
+func JobOf(space *model.Space) nomad.JobRef {
+	return nomad.JobRef{SpaceID: space.ID, Namespace: space.Namespace}
+}
+
+// Store makes the result the launch of the space's current run, and saves the space.
+// Everything that the run may put in Nomad is thus on record before any of it is there.
+func (result *Result) Store(tx *model.Tx, space *model.Space) error {
+	job, err := result.Job.Encode()
+	if err != nil {
+		return err
+	}
+	for _, task := range result.Setup.Secrets {
+		if !slices.Contains(space.SecretPaths, task.Path) {
+			space.SecretPaths = append(space.SecretPaths, task.Path)
+		}
+	}
+	if err := tx.SaveSpace(space); err != nil {
+		return err
+	}
+	for i := range result.Volumes {
+		if volume := &result.Volumes[i]; !volume.Created() {
+			if err := tx.SaveVolume(volume); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.SaveLaunch(&model.Launch{SpaceID: space.ID, Run: space.Run, Job: string(job), Setup: encode(result.Setup)})
+}
+
+func encode(value any) string {
+	encoded, _ := json.Marshal(value) // only plain data is passed here
+	return string(encoded)
+}

@@ -1,0 +1,84 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
+)
+
+// SampleName stands for a space's name wherever a template is tried.
+const SampleName = "sample-space"
+
+// Unaccepted returns the risks that keep members from a template.
+func Unaccepted(template *model.Template, risks []wire.Risk) []wire.Risk {
+	return slices.DeleteFunc(slices.Clone(risks), func(risk wire.Risk) bool { return slices.Contains(template.AcceptedRisks, risk.Kind) })
+}
+
+// checkExposure runs on every rendered job, since a variable can choose a driver or a path.
+func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template, space *model.Space, exposure nomad.Exposure) error {
+	if space.Owner != nil && access.Can(space.Owner.Actor(), access.RunRiskyJobs) {
+		return nil
+	}
+	if risks := Unaccepted(space.Template, exposure.Risks); len(risks) > 0 {
+		return model.Errorf(model.ErrForbidden, "only admins may run this job, because %s; an admin can allow that with `yurt template open %s --allow %s`",
+			risks[0].Detail, space.Template.Name, risks[0].Kind)
+	}
+	if len(exposure.Shared) == 0 {
+		return nil
+	}
+
+	// The template's author grants the storage that it mounts whatever its user types.
+	untouched := *space
+	untouched.Name, untouched.Variables = SampleName, source.Samples()
+	var granted []string
+	_, job, err := r.evaluate(ctx, source, &untouched)
+	if err == nil {
+		granted = job.Exposure().Shared
+	} else if errors.Is(err, nomad.ErrUnreachable) {
+		return err
+	}
+	for _, shared := range exposure.Shared {
+		if !slices.Contains(granted, shared) {
+			return model.Errorf(model.ErrForbidden, "with this name and these variables the job would mount %s, which is neither the space's own nor fixed by its template", shared)
+		}
+	}
+	return nil
+}
+
+// checkGrants denies each use of a secret that no admin has granted to the template.
+func checkGrants(template *model.Template, volumes []templates.Volume, result *Result) error {
+	deny := func(name string, use wire.SecretUse) {
+		result.Denied = append(result.Denied, wire.Diagnostic{
+			Severity: wire.Fault,
+			Message:  fmt.Sprintf("secret %q is not granted to this template for %s", name, use),
+			Hint:     fmt.Sprintf("An admin can grant it: yurt template grant %s %s --for %s", template.Name, name, use),
+		})
+	}
+	for _, name := range nomad.SecretsIn(result.Setup.Secrets) {
+		if template.SecretGrants[name] != wire.ForTasks {
+			deny(name, wire.ForTasks)
+		}
+	}
+	for _, volume := range volumes {
+		for _, name := range nomad.SecretsIn(volume.Secrets) {
+			if template.SecretGrants[name] == "" {
+				deny(name, wire.ForVolumes)
+			}
+		}
+		volume.Secrets = nil
+		if misplaced := nomad.SecretsIn(volume); len(misplaced) > 0 {
+			return &nomad.Fault{
+				Message: fmt.Sprintf("volume %q uses secret.%s where Nomad would show it", volume.Name, misplaced[0]),
+				Hint:    "A volume can use a secret only in its secrets block.",
+			}
+		}
+	}
+	return nil
+}

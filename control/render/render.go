@@ -1,0 +1,203 @@
+// Package render makes one space's job and volume specs from a template version,
+// and holds each result to what its owner may run. It submits nothing.
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/values"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
+)
+
+const loadedTemplates = 256
+
+// Renderer renders spaces.
+type Renderer struct {
+	db        *model.DB
+	nomad     *nomad.Client
+	values    *values.Service
+	serverURL string
+	loaded    *lru.Cache[string, *templates.Template] // by version ID; versions never change
+}
+
+// New returns a renderer. The server's URL is what templates read as server.url.
+func New(db *model.DB, cluster *nomad.Client, values *values.Service, serverURL string) *Renderer {
+	loaded, _ := lru.New[string, *templates.Template](loadedTemplates) // fails only for a size below 1
+	return &Renderer{db: db, nomad: cluster, values: values, serverURL: serverURL, loaded: loaded}
+}
+
+// Load returns a stored version, ready to render.
+func (r *Renderer) Load(ctx context.Context, version *model.TemplateVersion) (*templates.Template, error) {
+	if source, found := r.loaded.Get(version.ID); found {
+		return source, nil
+	}
+	files, err := r.db.Read(ctx).VersionFiles(version)
+	if err != nil {
+		return nil, err
+	}
+	source, diagnostics := templates.Load(files)
+	if source == nil {
+		return nil, diagnostics
+	}
+	r.loaded.Add(version.ID, source)
+	return source, nil
+}
+
+// Result is a space's job and volumes, ready to store.
+type Result struct {
+	Job       *nomad.Job
+	Namespace string
+	Setup     Setup
+	// Volumes are those that the job uses: the space's existing ones, and new ones that are not stored yet.
+	Volumes  []model.Volume
+	Exposure nomad.Exposure
+	// Denied lists what admins have not allowed. It stops a space, but not an import.
+	Denied wire.Diagnostics
+}
+
+// Space renders a space, whose Owner, Template and Volumes must be loaded, for its current run.
+func (r *Renderer) Space(ctx context.Context, space *model.Space) (*Result, error) {
+	version, err := r.db.Read(ctx).Version(space.Template, space.Version)
+	if err != nil {
+		return nil, err
+	}
+	source, err := r.Load(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.Draft(ctx, source, space)
+	if err != nil {
+		return nil, err
+	}
+	if len(result.Denied) > 0 {
+		return nil, result.Denied
+	}
+	if _, err := r.values.Reveal(ctx, space.OwnerID, source.Secrets); err != nil {
+		return nil, err
+	}
+	return result, r.checkExposure(ctx, source, space, result.Exposure)
+}
+
+// Draft renders without asking whether the space may run, for checks and previews.
+func (r *Renderer) Draft(ctx context.Context, source *templates.Template, space *model.Space) (*Result, error) {
+	result, err := r.draft(ctx, source, space)
+	var fault *nomad.Fault
+	if errors.As(err, &fault) {
+		return nil, wire.Diagnostics{Diagnose(source, wire.Fault, *fault)}
+	}
+	return result, err
+}
+
+func (r *Renderer) draft(ctx context.Context, source *templates.Template, space *model.Space) (*Result, error) {
+	rendered, job, err := r.evaluate(ctx, source, space)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Job: job, Exposure: job.Exposure(), Setup: Setup{Settings: rendered.Settings, Env: rendered.Env, Wrapped: job.Wrapped()}}
+	r.chooseNamespace(source, space, result)
+
+	amendment := nomad.Amendment{
+		JobRef: nomad.JobRef{SpaceID: space.ID, Namespace: result.Namespace},
+		Run:    space.Run, Owner: space.OwnerName(), Space: space.Name, Sources: map[string]string{},
+	}
+	if err := r.db.Read(ctx).Setting(model.JobDefaults, &amendment.Defaults); err != nil {
+		return nil, err
+	}
+	for _, spec := range rendered.Volumes {
+		if !spec.External {
+			volume := r.volumeFor(space, spec, result.Namespace)
+			amendment.Sources[spec.Name] = volume.Source
+			result.Volumes = append(result.Volumes, volume)
+		}
+	}
+	if err := r.nomad.Amend(job, amendment); err != nil {
+		return nil, err
+	}
+	if result.Setup.Secrets, err = job.MoveSecrets(); err != nil {
+		return nil, err
+	}
+
+	specs := job.OwnVolumes(amendment.Sources)
+	for i, spec := range specs {
+		if volume := &result.Volumes[i]; !volume.Created() {
+			volume.Spec = encode(spec)
+		}
+	}
+	return result, checkGrants(space.Template, specs, result)
+}
+
+// evaluate runs the template's HCL for a space.
+func (r *Renderer) evaluate(ctx context.Context, source *templates.Template, space *model.Space) (*templates.Rendered, *nomad.Job, error) {
+	input := templates.Input{
+		Values:    space.Variables,
+		Space:     templates.Space{ID: space.ID, Name: space.Name, Template: space.Template.Name},
+		ServerURL: r.serverURL,
+		Secrets:   map[string]string{},
+	}
+	if owner := space.Owner; owner != nil {
+		input.User = templates.User{ID: owner.ID, Username: owner.Username, Email: owner.Email, Timezone: owner.Timezone}
+	}
+	for _, name := range source.Secrets {
+		input.Secrets[name] = nomad.SecretMarker(name)
+	}
+	var err error
+	if len(source.Globals) > 0 {
+		if input.Globals, err = r.values.GlobalsFor(ctx, space.TemplateID); err != nil {
+			return nil, nil, err
+		}
+	}
+	rendered, err := source.Render(ctx, r.nomad.Parse, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	job, err := nomad.ReadJob(rendered, source.Task)
+	return rendered, job, err
+}
+
+// chooseNamespace keeps a space where it was first put, since its volumes are there.
+func (r *Renderer) chooseNamespace(source *templates.Template, space *model.Space, result *Result) {
+	allowed := r.nomad.Namespaces()
+	result.Namespace = cmp.Or(space.Namespace, result.Job.Namespace(), allowed[0])
+	if slices.Contains(allowed, result.Namespace) {
+		return
+	}
+	// Many jobs spell out Nomad's default without meaning to choose.
+	if space.Namespace != "" || result.Namespace != "default" {
+		result.Denied = append(result.Denied, Diagnose(source, wire.Fault, nomad.Fault{
+			Path:    []string{"namespace"},
+			Message: fmt.Sprintf("namespace %q is not one that Yurt may use (%s)", result.Namespace, strings.Join(allowed, ", ")),
+			Hint:    "Leave out the job's namespace, or add it to the server's --allowed-namespaces.",
+		}))
+	}
+	result.Namespace = allowed[0]
+}
+
+func (r *Renderer) volumeFor(space *model.Space, spec templates.Volume, namespace string) model.Volume {
+	for _, volume := range space.Volumes {
+		if volume.Name == spec.Name {
+			return volume
+		}
+	}
+	id := model.NewID()
+	return model.Volume{
+		ID: id, SpaceID: &space.ID, OwnerID: space.OwnerID, Name: spec.Name, Type: spec.Type,
+		Namespace: namespace, Source: r.nomad.VolumeSource(id),
+	}
+}
+
+// Diagnose places a finding about the job in its author's text.
+func Diagnose(source *templates.Template, severity wire.Severity, fault nomad.Fault) wire.Diagnostic {
+	diagnostic := source.Locate(fault.Path...)
+	diagnostic.Severity, diagnostic.Message, diagnostic.Hint = severity, fault.Message, fault.Hint
+	return diagnostic
+}

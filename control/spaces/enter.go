@@ -1,0 +1,57 @@
+package spaces
+
+import (
+	"context"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/model"
+)
+
+const longestExecOutput = 16 << 20
+
+// Open starts a stream into a space: a command, a terminal, and so on. The stream
+// closes when ctx ends. It needs only the agent, so it works while Nomad is down.
+func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request protocol.Request) (protocol.Stream, error) {
+	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := s.Agents.Open(ctx, space, request)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { stream.Close() })
+	return stream, nil
+}
+
+// Exec runs a command in a space to its end.
+func (s *Service) Exec(ctx context.Context, who model.Actor, ref string, request wire.Exec) (wire.ExecResult, error) {
+	stream, err := s.Open(ctx, who, ref, protocol.Request{Kind: protocol.KindExec, Command: request.Command})
+	if err != nil {
+		return wire.ExecResult{}, err
+	}
+	var stdout, stderr cappedText
+	code, err := protocol.Exec(stream, strings.NewReader(request.Stdin), &stdout, &stderr)
+	if err != nil {
+		return wire.ExecResult{}, model.Errorf(model.ErrUnavailable, "the connection to the space ended before the command did")
+	}
+	return wire.ExecResult{
+		ExitCode: code, Stdout: stdout.text.String(), Stderr: stderr.text.String(), Truncated: stdout.cut || stderr.cut,
+	}, nil
+}
+
+// cappedText keeps the start of a stream and swallows the rest.
+type cappedText struct {
+	text strings.Builder
+	cut  bool
+}
+
+func (c *cappedText) Write(p []byte) (int, error) {
+	room := longestExecOutput - c.text.Len()
+	c.cut = c.cut || len(p) > room
+	c.text.Write(p[:min(len(p), room)])
+	return len(p), nil
+}

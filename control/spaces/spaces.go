@@ -1,0 +1,136 @@
+// Package spaces owns what people ask of spaces. A request only validates and
+// records what is wanted; the reconciler then makes Nomad agree.
+package spaces
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/names"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+const defaultPage = 100
+
+// Service is the use cases of spaces. Wherever one takes a ref, that is a space's
+// ID, the name of one of the caller's spaces, or NAME@OWNER.
+type Service struct {
+	DB       *model.DB
+	Nomad    *nomad.Client
+	Renderer *render.Renderer
+	Agents   *agents.Registry
+	Hub      *live.Hub
+}
+
+// Find is the only way to obtain a space on someone's behalf.
+func Find(q model.Queries, who model.Actor, action access.Action, ref string) (*model.Space, error) {
+	if err := access.SignedIn(who); err != nil {
+		return nil, err
+	}
+	ref = names.Fold(ref)
+	space, err := lookUp(q, who, ref)
+	if errors.Is(err, model.ErrNotFound) {
+		return nil, model.NotFound("space", ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := access.Space(who, space, action, ref); err != nil {
+		return nil, err
+	}
+	return space, nil
+}
+
+func lookUp(q model.Queries, who model.Actor, ref string) (*model.Space, error) {
+	if name, owner, qualified := strings.Cut(ref, "@"); qualified {
+		return q.SpaceNamed(owner, name)
+	}
+	if len(ref) == model.IDLength {
+		if space, err := q.Space(ref); !errors.Is(err, model.ErrNotFound) {
+			return space, err
+		}
+	}
+	return q.SpaceNamed(who.Name, ref)
+}
+
+// Get describes one space.
+func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
+	space, err := Find(s.DB.Read(ctx), who, access.See, ref)
+	if err != nil {
+		return wire.Space{}, err
+	}
+	return s.view(space), nil
+}
+
+// List returns a page of the caller's spaces, or on request of all that they may see.
+func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQuery) (wire.Page[wire.Space], error) {
+	page := wire.Page[wire.Space]{Items: []wire.Space{}}
+	if err := access.SignedIn(who); err != nil {
+		return page, err
+	}
+	if query.Limit <= 0 {
+		query.Limit = defaultPage
+	}
+	filter := model.SpaceFilter{
+		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
+		State: query.State, Limit: query.Limit + 1, // the extra one shows whether a page follows
+	}
+	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.Can(who, access.ManageSpaces) {
+		filter.OwnerID = who.UserID
+	}
+	if query.Cursor != "" {
+		position, err := base64.RawURLEncoding.DecodeString(query.Cursor)
+		if filter.AfterName, filter.AfterID, _ = strings.Cut(string(position), "/"); err != nil || filter.AfterID == "" {
+			return page, wire.FieldErrors{"cursor": "is not the next of an earlier page"}
+		}
+	}
+	spaces, err := s.DB.Read(ctx).Spaces(filter)
+	if len(spaces) > query.Limit {
+		spaces = spaces[:query.Limit]
+		last := spaces[len(spaces)-1]
+		page.Next = base64.RawURLEncoding.EncodeToString([]byte(last.Name + "/" + last.ID))
+	}
+	for i := range spaces {
+		page.Items = append(page.Items, s.view(&spaces[i]))
+	}
+	return page, err
+}
+
+// Events returns a space's timeline, newest first.
+func (s *Service) Events(ctx context.Context, who model.Actor, ref string) ([]wire.Event, error) {
+	space, err := Find(s.DB.Read(ctx), who, access.See, ref)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.DB.Read(ctx).Events(space.ID, model.TimelineLength)
+	views := make([]wire.Event, len(events))
+	for i, event := range events {
+		views[i] = wire.Event{ID: event.ID, Time: event.CreatedAt, Actor: event.Actor, Kind: event.Kind, Message: event.Message}
+	}
+	return views, err
+}
+
+func (s *Service) view(space *model.Space) wire.Space {
+	view := wire.Space{
+		ID: space.ID, Name: space.Name, Owner: space.OwnerName(), Template: space.Template.Name, Version: space.Version,
+		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node,
+		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
+		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
+		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt,
+	}
+	for i, volume := range space.Volumes {
+		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type}
+		if volume.Type == nomad.CSIVolume {
+			view.Volumes[i].ID = volume.Source
+		}
+	}
+	return view
+}
