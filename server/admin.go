@@ -1,0 +1,67 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/accounts"
+	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad/local"
+	"github.com/yurt-spaces/yurt/web"
+)
+
+// Admin works on a server's data folder directly, whether or not the server runs.
+// Whoever can read that folder is trusted with everything.
+type Admin struct{ DataDir string }
+
+func (a Admin) with(ctx context.Context, use func(*model.DB, *accounts.Service, *model.User) (string, error)) (string, error) {
+	path := dataDir(a.DataDir).database()
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("%s is not a Yurt server's --data-dir: %w", a.DataDir, err)
+	}
+	db, err := model.Open(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	service := accounts.New(db, &live.Hub{})
+	admin, err := service.FirstAdmin(ctx)
+	if err != nil {
+		return "", err
+	}
+	return use(db, service, admin)
+}
+
+// Token returns a new API token of the first admin.
+func (a Admin) Token(ctx context.Context) (string, error) {
+	return a.with(ctx, func(_ *model.DB, service *accounts.Service, admin *model.User) (string, error) {
+		token, err := service.CreateToken(ctx, admin.Actor(), wire.NewToken{Name: "yurt admin token"})
+		return token.Secret, err
+	})
+}
+
+// Link returns a one-time sign-in link for the user named, or with "" for the first admin.
+func (a Admin) Link(ctx context.Context, username string) (string, error) {
+	return a.with(ctx, func(db *model.DB, service *accounts.Service, admin *model.User) (string, error) {
+		var serverURL string
+		if err := db.Read(ctx).Setting(model.ServerURL, &serverURL); err != nil {
+			return "", err
+		}
+		return signInLink(ctx, service, serverURL, cmp.Or(username, admin.Username))
+	})
+}
+
+// Nomad returns the address and the management token of local mode's Nomad.
+func (a Admin) Nomad() (address, token string, err error) {
+	return local.Env(dataDir(a.DataDir).nomad())
+}
+
+func signInLink(ctx context.Context, service *accounts.Service, serverURL, username string) (string, error) {
+	secret, err := service.NewLink(ctx, model.System, username)
+	return serverURL + web.LinkPath + "?" + url.Values{"token": {secret}}.Encode(), err
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/web/problem"
+	"github.com/yurt-spaces/yurt/web/stream"
+)
+
+func (s server) spaceStreams() {
+	route(s, "GET /spaces/{space}/logs", "Read a task's log", s.logs, s.lasting,
+		streams("text/plain", "The end of the task's standard output and standard error."))
+	route(s, "GET /spaces/{space}/watch", "Watch a space", s.watch, s.lasting,
+		streams("text/event-stream", "An event `space` with the space, at once and after each change; and `deleted` when it is gone."))
+}
+
+// streams describes a reply that is not one JSON value.
+func streams(contentType, description string) option {
+	return func(op *huma.Operation) {
+		content := map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString}}}
+		op.Responses = map[string]*huma.Response{"200": {Description: description, Content: content}}
+	}
+}
+
+func streaming(send func(http.ResponseWriter)) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) { send(humaecho.UnwrapV4(ctx).Response()) }}
+}
+
+func (s server) logs(ctx context.Context, who model.Actor, in *struct {
+	SpaceRef
+	wire.LogQuery
+},
+) (*huma.StreamResponse, error) {
+	log, err := s.Spaces.Log(ctx, who, in.Space, in.LogQuery)
+	return streaming(func(to http.ResponseWriter) {
+		text := stream.Start(to, "text/plain; charset=utf-8")
+		if err := log(text); err != nil {
+			fmt.Fprintf(text, "\n[Yurt could not read the log: %s]\n", problem.From(err).Detail)
+		}
+	}), err
+}
+
+func (s server) watch(ctx context.Context, who model.Actor, in *SpaceRef) (*huma.StreamResponse, error) {
+	space, err := s.Spaces.Get(ctx, who, in.Space)
+	return streaming(func(to http.ResponseWriter) {
+		events := stream.StartEvents(to)
+		defer events.Close()
+		for latest, err := range s.Spaces.Follow(ctx, who, space.ID) {
+			if errors.Is(err, model.ErrNotFound) {
+				_ = events.Send("deleted", []byte("{}"))
+			}
+			if err != nil || sendJSON(events, "space", latest) != nil {
+				return
+			}
+		}
+	}), err
+}
+
+func sendJSON(events stream.Events, name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return events.Send(name, data)
+}

@@ -1,0 +1,83 @@
+package server
+
+import (
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/control"
+	"github.com/yurt-spaces/yurt/server/api"
+	"github.com/yurt-spaces/yurt/server/gateway"
+	"github.com/yurt-spaces/yurt/web"
+	"github.com/yurt-spaces/yurt/web/problem"
+	"github.com/yurt-spaces/yurt/web/visitor"
+)
+
+// The terminal and the editor write style elements. No script runs that Yurt did not serve as a file.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
+	"font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func newRouter() *echo.Echo {
+	e := echo.New()
+	e.HTTPErrorHandler = answerError
+	e.IPExtractor = echo.ExtractIPDirect()
+	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+		slog.Error("a request panicked", "error", err, "stack", string(stack))
+		return err
+	}}))
+	return e
+}
+
+// routes is everything that the server's main listener answers.
+func routes(c *control.Control, serverURL *url.URL, dir dataDir) *echo.Echo {
+	e := newRouter()
+	e.Use(middleware.SecureWithConfig(middleware.SecureConfig{
+		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
+	}))
+	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c}
+
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET(archivePath+":name", dir.serveArchive)
+	e.HEAD(archivePath+":name", dir.serveArchive)
+	e.GET(protocol.Path, spaces.Agent)
+
+	rest := e.Group(api.Prefix, neverCache, door.Identify)
+	rest.GET("/spaces/:space/stream", spaces.Stream, door.Lasting)
+	api.Mount(e, rest, c)
+	web.Mount(e.Group("", neverCache, door.Identify), c, door, serverURL)
+	return e
+}
+
+// agentRoutes is all that a space can reach through local mode's socket.
+func agentRoutes(c *control.Control) *echo.Echo {
+	e := newRouter()
+	e.GET(protocol.Path, gateway.Gateway{Control: c}.Agent)
+	return e
+}
+
+func neverCache(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Response().Header().Set("Cache-Control", "no-store")
+		return next(c)
+	}
+}
+
+func answerError(err error, c echo.Context) {
+	reply := problem.From(err)
+	if c.Response().Committed {
+		return
+	}
+	// Nothing more can be done for a client that has gone.
+	if path := c.Request().URL.Path; !strings.HasPrefix(path, "/api/") && !strings.HasPrefix(path, "/agent/") {
+		_ = web.ShowProblem(c, reply)
+		return
+	}
+	encoded, _ := json.Marshal(reply)
+	_ = c.Blob(reply.Status, reply.ContentType(""), encoded)
+}

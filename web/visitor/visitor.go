@@ -1,0 +1,125 @@
+// Package visitor works out who is behind a request, from its token or its session
+// cookie. It decides nothing about what they may do.
+package visitor
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/control/accounts"
+	"github.com/yurt-spaces/yurt/model"
+)
+
+type actorKey struct{}
+
+// From returns the actor of a request: the zero Actor if nobody is signed in.
+func From(ctx context.Context) model.Actor {
+	who, _ := ctx.Value(actorKey{}).(model.Actor)
+	return who
+}
+
+// Door admits visitors.
+type Door struct {
+	accounts *accounts.Service
+	url      *url.URL
+}
+
+// NewDoor returns the door of a server that people reach at the given URL.
+func NewDoor(accounts *accounts.Service, serverURL *url.URL) *Door { return &Door{accounts, serverURL} }
+
+// Identify is the middleware that makes From work. It also refuses what another
+// site makes a browser send, the sign-in form included.
+func (d *Door) Identify(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request := c.Request()
+		who, err := d.identify(request)
+		if err != nil {
+			return err
+		}
+		c.SetRequest(request.WithContext(context.WithValue(request.Context(), actorKey{}, who)))
+		return next(c)
+	}
+}
+
+func (d *Door) identify(request *http.Request) (model.Actor, error) {
+	token, hasToken := Bearer(request)
+	cookie, err := request.Cookie(d.cookie().Name)
+	hasCookie := err == nil && !hasToken
+	if err := d.checkOrigin(request, hasCookie); err != nil {
+		return model.Actor{}, err
+	}
+	switch {
+	case hasToken:
+		return d.accounts.Authenticate(request.Context(), model.APIToken, token)
+	case hasCookie:
+		if who, err := d.accounts.Authenticate(request.Context(), model.Session, cookie.Value); !errors.Is(err, model.ErrSignedOut) {
+			return who, err
+		}
+	}
+	return model.Actor{}, nil
+}
+
+// Bearer returns the token in a request's Authorization header.
+func Bearer(request *http.Request) (token string, found bool) {
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}
+
+// checkOrigin is the defence against CSRF. Browsers name the origin of every request
+// that changes something and of every WebSocket, and a page cannot forge it. Unlike
+// http.CrossOriginProtection, this covers WebSockets and fails closed for a cookie.
+func (d *Door) checkOrigin(request *http.Request, hasCookie bool) error {
+	reads := request.Method == http.MethodGet || request.Method == http.MethodHead
+	origin := request.Header.Get("Origin")
+	switch {
+	case reads && request.Header.Get("Upgrade") == "", origin == "" && !hasCookie:
+		return nil
+	case origin == d.url.Scheme+"://"+request.Host, origin == d.url.Scheme+"://"+d.url.Host:
+		return nil
+	}
+	return model.Errorf(model.ErrForbidden, "this request did not come from Yurt's own pages at %s", d.url)
+}
+
+// Lasting is the middleware of streams: it ends a request once its credential is no longer good.
+func (d *Door) Lasting(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request := c.Request()
+		who := From(request.Context())
+		if who.TokenID == "" {
+			return next(c) // control refuses them
+		}
+		ctx, cancel := d.accounts.WhileValid(request.Context(), who)
+		defer cancel()
+		c.SetRequest(request.WithContext(ctx))
+		return next(c)
+	}
+}
+
+func (d *Door) cookie() *http.Cookie {
+	cookie := &http.Cookie{Name: "yurt_session", Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if d.url.Scheme == "https" {
+		// The prefix keeps a sibling host from planting a cookie of this name.
+		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
+	}
+	return cookie
+}
+
+// StartSession gives the browser its session cookie.
+func (d *Door) StartSession(c echo.Context, session accounts.Credential) {
+	cookie := d.cookie()
+	cookie.Value, cookie.MaxAge = session.Secret, int(time.Until(*session.ExpiresAt).Seconds())
+	c.SetCookie(cookie)
+}
+
+// EndSession has the browser drop its session cookie.
+func (d *Door) EndSession(c echo.Context) {
+	cookie := d.cookie()
+	cookie.MaxAge = -1
+	c.SetCookie(cookie)
+}
