@@ -48,14 +48,16 @@ var (
 	apiJobKey  = regexp.MustCompile(`"(?:Job|(?i:TaskGroups)|job)"\s*:`)
 )
 
-// neverCode lists the extensions of files that often hold HCL which is not the template's own.
-var neverCode = []string{".md", ".markdown", ".rst", ".adoc", ".tf"}
+// onlyQuotesHCL reports whether f is a script, a document or Terraform: HCL in those is not the template's own.
+func onlyQuotesHCL(f *source.File) bool {
+	return strings.HasPrefix(f.Text, "#!/") || slices.Contains([]string{".md", ".markdown", ".rst", ".adoc", ".tf"}, path.Ext(f.Name))
+}
 
 func examine(f *source.File, alone bool) candidate {
 	c := candidate{File: f}
 	isJSON := strings.HasPrefix(strings.TrimSpace(f.Text), "{") && !jobHeader.MatchString(f.Text)
 	switch {
-	case !alone && slices.Contains(neverCode, path.Ext(f.Name)):
+	case !alone && onlyQuotesHCL(f):
 	case isJSON && apiJobKey.MatchString(f.Text):
 		c.readJSON()
 	case jobHeader.MatchString(f.Text):
@@ -157,8 +159,11 @@ func markData(isData map[string]bool, c candidate, files Files) {
 }
 
 func (found *contents) chooseJob(jobs []candidate, r *source.Report) {
+	anyWhole := slices.ContainsFunc(jobs, func(c candidate) bool { return c.broken == nil })
 	for _, c := range jobs {
 		switch {
+		case c.broken != nil && anyWhole:
+			r.Warn(c.jobPos(), "Import it by itself to see why.", "this looks like another job but cannot be read, so it is not used")
 		case c.broken != nil:
 			c.broken(r)
 		case found.job.File != nil:

@@ -18,7 +18,7 @@ func convertFormats(files Files, r *source.Report) {
 		f := &source.File{Name: name, Text: files[name]}
 		c := examine(f, len(files) == 1)
 		switch {
-		case len(files) > 1 && slices.Contains(neverCode, path.Ext(name)):
+		case len(files) > 1 && onlyQuotesHCL(f):
 		case c.role == roleJob && c.broken == nil:
 			jobs = append(jobs, f)
 		case knot.IsExport(f.Text):

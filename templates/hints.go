@@ -44,6 +44,7 @@ const useVariables = "Declare a variable block and write var.NAME, or import tha
 var (
 	packPlaceholder   = regexp.MustCompile(`\[\[-?\s*(?:template|var|meta)\s+"|\[\[-?[^\]\n]*\.(?:my|nomad_pack)\.`)
 	levantPlaceholder = regexp.MustCompile(`\[\[-?\s*(?:\.[A-Za-z]|(?:if|range|or|env|with|consulKey\w*|fileContents) +[.$"(]|end\s*-?\]\])`)
+	spaceAfterHeredoc = regexp.MustCompile(`<<-?\w+[ \t]+$`)
 	shellExpansion    = regexp.MustCompile(`(?:^|[^$])\$\{(?:[#!@*]|\w+(?:[:#%/^,]|\[[@*]))`)
 )
 
@@ -73,6 +74,9 @@ func reportSyntax(r *source.Report, f *source.File, err *hcl.Diagnostic) {
 		return
 	case err.Summary == "Invalid argument name" && strings.Contains(err.Detail, "quoted"):
 		r.Fault(at, `Drop the quotes, or write the enclosing block as a map: name = { "a.b" = "c" }.`, "a quoted key in a block is HCL1 syntax, which Nomad no longer reads")
+		return
+	case spaceAfterHeredoc.MatchString(line):
+		r.Fault(at, "Remove the space at the end of this line.", "nothing may follow a heredoc's opening marker")
 		return
 	case shellExpansion.MatchString(line):
 		r.Fault(at, "HCL reads ${…} itself. Write $${…} to leave it for the shell.", "%s: %s", err.Summary, err.Detail)

@@ -110,4 +110,4 @@ func toText(data []byte) (text, problem string) {
 	return text, ""
 }
 
-var lineEnd = regexp.MustCompile(`\r+\n`)
+var lineEnd = regexp.MustCompile(`\r+\n|\r`)

@@ -35,7 +35,8 @@ func folder() templates.Files {
 		"nfs.json":      `{"id": "shared", "type": "csi", "plugin_id": "nfs", "external_id": "fs-1", "context": {"server": "nas"}}` + "\n",
 		"README.md":     "Run it:\n\njob \"example\" {\n}\n",
 		"main.tf":       "variable \"greeting\" {}\n",
-		"run.sh":        "#!/bin/sh\njob=1\necho greeting\n",
+		"run.sh":        "#!/bin/sh\nnomad volume create - <<EOF\ntype = \"csi\"\nEOF\n",
+		"app.j2":        "job \"j\" {\n{% if x %}\n}\n",
 	}
 }
 
@@ -46,6 +47,7 @@ func TestAFolderIsSortedByContent(t *testing.T) {
 	if out == nil {
 		t.Fatal(findings)
 	}
+	expect(t, findings, wire.Warning, finding{"app.j2:1:1", "not used"})
 	expect(t, findings, wire.Warning, finding{"logo.png", "left out"})
 	expect(t, findings, wire.Warning, finding{"dump.sql", "1 MiB"})
 	equal(t, "env", taskOf(t, out).Env["A"], "héllo wörld")
@@ -69,6 +71,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		want, _ := check(t, clean)
 		for way, save := range map[string]func(string) string{
 			"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+			"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 			"BOM":              func(s string) string { return "\ufeff" + s },
 			"UTF-16":           utf16,
 			"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },

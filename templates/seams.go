@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/text/unicode/norm"
@@ -131,10 +132,34 @@ func (s seam) refuse(text string, openers []string) string {
 	case !norm.NFC.IsNormalString(s.left + text + s.right),
 		s.openLeft && text != "" && !norm.NFC.PropertiesString(text).BoundaryBefore():
 		return "has a character that would combine with the text beside it in the job"
+	case composesByMistake(s.left + text + s.right):
+		return "has a combining mark that Nomad would merge with the character before it"
 	case s.inAction && strings.ContainsAny(text, "\"`\\\n{}()[]|"):
 		return "stands inside a template action in the job, so it cannot contain quotes, brackets, bars, backslashes or line breaks"
 	}
 	return ""
+}
+
+// composesByMistake reports whether Nomad would alter text that is in NFC form.
+// Its normaliser looks a pair up by the low 16 bits of each character, so
+// U+E0057 U+0300 comes back as if it were W U+0300. Real pairs lie in planes 0 and 1.
+func composesByMistake(text string) bool {
+	const plane = 0x10000
+	var base rune
+	for i, mark := range text {
+		properties := norm.NFC.PropertiesString(text[i:])
+		if !properties.BoundaryBefore() && max(base, mark) >= plane {
+			for _, start := range []rune{0, plane} {
+				if utf8.RuneCountInString(norm.NFC.String(string([]rune{start + base%plane, start + mark%plane}))) == 1 {
+					return true
+				}
+			}
+		}
+		if properties.CCC() == 0 {
+			base = mark
+		}
+	}
+	return false
 }
 
 // completes reports whether opener could lie across an edge of text.
