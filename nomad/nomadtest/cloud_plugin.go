@@ -59,7 +59,8 @@ func (c *cloudPlugin) record(ctx context.Context, req any, info *grpc.UnaryServe
 
 func demandSecret(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	carrier, ok := req.(interface{ GetSecrets() map[string]string })
-	if ok && strings.Contains(info.FullMethod, ".Controller/") && carrier.GetSecrets()[CloudSecretName] != CloudSecretValue {
+	_, detach := req.(*csi.ControllerUnpublishVolumeRequest) // Nomad sends no secrets with this call
+	if ok && !detach && strings.Contains(info.FullMethod, ".Controller/") && carrier.GetSecrets()[CloudSecretName] != CloudSecretValue {
 		return nil, status.Errorf(codes.Unauthenticated, "the secret %s is missing or wrong", CloudSecretName)
 	}
 	return handle(ctx, req)
