@@ -127,6 +127,12 @@ func (c *Client) Exec(ctx context.Context, ref string, request wire.Exec) (wire.
 	return call[wire.ExecResult](ctx, c, http.MethodPost, path("/spaces/%s/exec", ref), request)
 }
 
+// HostKey returns a space's SSH host key, as in a known_hosts file.
+func (c *Client) HostKey(ctx context.Context, ref string) (string, error) {
+	key, err := call[wire.HostKey](ctx, c, http.MethodGet, path("/spaces/%s/host-key", ref), nil)
+	return key.PublicKey, err
+}
+
 // Stream opens a stream into a space, which the caller closes.
 func (c *Client) Stream(ctx context.Context, ref string, request protocol.Request) (protocol.Stream, error) {
 	address := c.address(path("/spaces/%s/stream", ref)) + query("kind", request.Kind,

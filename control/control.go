@@ -47,7 +47,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
 	}
-	if c.Agents, err = agents.New(ctx, db, cluster, hub); err != nil {
+	if c.Agents, err = agents.New(ctx, db, cluster, hub, options.SecretKey); err != nil {
 		return nil, err
 	}
 	renderer := render.New(db, cluster, c.Values, options.URL)

@@ -121,3 +121,8 @@ type ExecResult struct {
 	Stderr    string `json:"stderr"`
 	Truncated bool   `json:"truncated,omitempty" doc:"A stream passed 16 MiB, and the rest was dropped. The CLI has no such limit."`
 }
+
+// HostKey is the SSH host key of one space. It never changes.
+type HostKey struct {
+	PublicKey string `json:"public_key" doc:"As in a known_hosts file."`
+}

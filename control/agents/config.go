@@ -28,7 +28,7 @@ func (r *Registry) configure(ctx context.Context, conn *protocol.Conn, space *mo
 		return err
 	}
 	config := protocol.Config{
-		Space: space.Name, Owner: space.OwnerName(), Stopping: stopping,
+		Space: space.Name, Owner: space.OwnerName(), Stopping: stopping, HostKey: r.hostKeySeed(space.ID),
 		Env:     map[string]string{"YURT_SPACE": space.Name, "YURT_USER": space.OwnerName()},
 		Startup: setup.Startup(), Shutdown: setup.Shutdown(),
 	}

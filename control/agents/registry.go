@@ -36,19 +36,20 @@ type agent struct {
 
 // Registry holds at most one agent for each space.
 type Registry struct {
-	db      *model.DB
-	nomad   *nomad.Client
-	hub     *live.Hub
-	keyring keyring
-	started time.Time
+	db        *model.DB
+	nomad     *nomad.Client
+	hub       *live.Hub
+	keyring   keyring
+	secretKey []byte
+	started   time.Time
 
 	mu     sync.Mutex
 	agents map[string]agent
 }
 
 // New returns an empty registry.
-func New(ctx context.Context, db *model.DB, cluster *nomad.Client, hub *live.Hub) (*Registry, error) {
-	r := &Registry{db: db, nomad: cluster, hub: hub, started: time.Now(), agents: map[string]agent{}}
+func New(ctx context.Context, db *model.DB, cluster *nomad.Client, hub *live.Hub, secretKey []byte) (*Registry, error) {
+	r := &Registry{db: db, nomad: cluster, hub: hub, secretKey: secretKey, started: time.Now(), agents: map[string]agent{}}
 	return r, db.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
 }
 

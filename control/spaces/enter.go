@@ -27,6 +27,15 @@ func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request
 	return stream, nil
 }
 
+// HostKey returns the key that a space's SSH server proves itself with.
+func (s *Service) HostKey(ctx context.Context, who model.Actor, ref string) (key wire.HostKey, err error) {
+	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
+	if err == nil {
+		key.PublicKey, err = s.Agents.HostKey(space.ID)
+	}
+	return key, err
+}
+
 // Exec runs a command in a space to its end.
 func (s *Service) Exec(ctx context.Context, who model.Actor, ref string, request wire.Exec) (wire.ExecResult, error) {
 	stream, err := s.Open(ctx, who, ref, protocol.Request{Kind: protocol.KindExec, Command: request.Command})

@@ -63,6 +63,9 @@ func (s server) spaceRoutes() {
 	list(s, "GET /spaces/{space}/tasks", "List a space's tasks", func(ctx context.Context, who model.Actor, in *SpaceRef) ([]string, error) {
 		return s.Spaces.Tasks(ctx, who, in.Space)
 	})
+	value(s, "GET /spaces/{space}/host-key", "Get a space's SSH host key", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.HostKey, error) {
+		return s.Spaces.HostKey(ctx, who, in.Space)
+	})
 	value(s, "POST /spaces/{space}/exec", "Run a command in a space", func(ctx context.Context, who model.Actor, in *struct {
 		SpaceRef
 		Body wire.Exec
