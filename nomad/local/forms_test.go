@@ -19,7 +19,7 @@ import (
 func keepsHome(t *testing.T, opts local.Options) (*local.Node, space) {
 	t.Helper()
 	node := start(t, opts)
-	home := makeHome(t, node, "home")
+	home := makeHome(t, node)
 	runSpace(t, node, "dev", home).want(t, "echo kept > note", "")
 	check(t, node.Stop(t.Context()))
 
@@ -135,7 +135,7 @@ func BenchmarkFirstSpace(b *testing.B) {
 			for run := 0; b.Loop(); run++ {
 				opts.Dir = filepath.Join(filepath.Dir(opts.Dir), fmt.Sprint(run))
 				node := start(b, opts)
-				runSpace(b, node, "dev", makeHome(b, node, "home"))
+				runSpace(b, node, "dev", makeHome(b, node))
 				b.StopTimer()
 				check(b, node.Stop(b.Context()))
 				b.StartTimer()

@@ -70,7 +70,8 @@ func start(t testing.TB, opts local.Options) *local.Node {
 }
 
 // makeHome returns what the form's job calls the home: a volume's name, or its path.
-func makeHome(t testing.TB, node *local.Node, name string) string {
+func makeHome(t testing.TB, node *local.Node) string {
+	const name = "home"
 	t.Helper()
 	if node.Form.Driver == local.Exec {
 		volume := nomadtest.HomeVolume(name, local.PluginID)

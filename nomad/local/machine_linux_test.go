@@ -17,7 +17,7 @@ import (
 func rerun(t *testing.T, program, test string, attr *syscall.SysProcAttr, env ...string) {
 	t.Helper()
 	cmd := exec.Command(program, "-test.v", "-test.parallel=2", "-test.run=^"+test+"$")
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", append(env, "CI=true"), attr
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", append([]string{"CI=true"}, env...), attr
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+test) {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -63,7 +63,7 @@ func TestOwnNetwork(t *testing.T) {
 			if !node.Form.OwnNetwork {
 				t.Fatal("OwnNetwork is false")
 			}
-			dev := runSpace(t, node, "dev", makeHome(t, node, "home"), `network = "bridge"`)
+			dev := runSpace(t, node, "dev", makeHome(t, node), `network = "bridge"`)
 			dev.want(t, `test "$(readlink /proc/self/ns/net)" != "`+outside+`" && grep -c eth0 /proc/net/dev`, "1")
 			seesAgent(t, node, dev)
 		})

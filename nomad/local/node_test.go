@@ -28,7 +28,7 @@ func TestAdoptionAndSupervision(t *testing.T) {
 	startErr := first.Start(t.Context())
 	node := prepare(t, opts)
 	check(t, startErr)
-	dev := runSpace(t, first, "dev", makeHome(t, first, "home"))
+	dev := runSpace(t, first, "dev", makeHome(t, first))
 	pids := map[string]int{"server": pidOf(t, opts, "server"), "client": pidOf(t, opts, "client")}
 
 	check(t, node.Start(t.Context()))
@@ -78,7 +78,7 @@ func TestMovesOffATakenPort(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(opts.Dir, "server.pid"), fmt.Append(nil, os.Getpid()), 0o600))
 
 	moved := start(t, opts)
-	runSpace(t, moved, "dev", makeHome(t, moved, "home")).want(t, "echo moved", "moved")
+	runSpace(t, moved, "dev", makeHome(t, moved)).want(t, "echo moved", "moved")
 	anonymous, err := api.NewClient(&api.Config{Address: moved.Address})
 	check(t, err)
 	_, _, err = anonymous.Jobs().List(nil)
