@@ -4,7 +4,7 @@ GO_BUILD := go build -trimpath -ldflags '-s -w'
 # Property tests draw the same cases on every run.
 export RAPID_SEED ?= 1
 
-.PHONY: run build nomad test lint generate clean
+.PHONY: run build nomad test bench lint generate clean
 
 run: build nomad
 	exec bin/yurt server --local $(ARGS)
@@ -18,5 +18,27 @@ nomad: bin/nomad
 bin/nomad:
 	scripts/nomad.sh $@
 
+# Most tests wait on Nomad rather than compute, so more run at once than there are cores.
+test: nomad
+	-scripts/test-tools.sh
+	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
+
+bench: nomad
+	go test -run '^$$' -bench . -timeout 30m ./e2e
+
+lint: web/node_modules
+	golangci-lint run
+	go vet ./...
+	cd web && npm run --silent lint && npm run --silent typecheck
+
+generate: web/node_modules
+	cd web && npm run --silent build
+	go tool templ generate -path web
+	go generate ./...
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+	touch $@
+
 clean:
-	rm -rf bin dist
+	rm -rf bin dist web/node_modules

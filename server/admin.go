@@ -11,6 +11,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
 	"github.com/yurt-spaces/yurt/nomad/local"
 	"github.com/yurt-spaces/yurt/web"
 )
@@ -65,3 +66,6 @@ func signInLink(ctx context.Context, service *accounts.Service, serverURL, usern
 	secret, err := service.NewLink(ctx, model.System, username)
 	return serverURL + web.LinkPath + "?" + url.Values{"token": {secret}}.Encode(), err
 }
+
+// NomadPolicy returns the ACL policy that a server with this configuration needs on an existing cluster.
+func NomadPolicy(config Config) string { return nomad.Policy(config.namespaces()) }

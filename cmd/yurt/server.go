@@ -43,11 +43,15 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	flags.StringVar(&config.URL, "url", "", "where people reach the server (default: the listening address)")
 	flags.BoolVar(&config.Local, "local", false, "run a private Nomad on this machine")
 	flags.StringVar(&config.LocalDriver, "local-driver", "", "exec, docker or raw_exec (default: the best that this machine allows)")
-	flags.StringVar(&config.Namespace, "namespace", "default", "Nomad namespace of spaces whose template names none")
-	flags.StringSliceVar(&config.AllowedNamespaces, "allowed-namespaces", nil, "other namespaces that templates may name")
+	namespaceFlags(flags, &config)
 	flags.StringVar(&config.AgentURL, "agent-url", "", "where Nomad's nodes and spaces reach the server (default: --url)")
 	flags.StringVar(&config.AgentCAFile, "agent-ca", "", "PEM file of roots that spaces need to trust the server")
 	return cmd
+}
+
+func namespaceFlags(flags *pflag.FlagSet, config *server.Config) {
+	flags.StringVar(&config.Namespace, "namespace", "default", "Nomad namespace of spaces whose template names none")
+	flags.StringSliceVar(&config.AllowedNamespaces, "allowed-namespaces", nil, "other namespaces that templates may name")
 }
 
 func dataDirFlag(flags *pflag.FlagSet, dir *string) {

@@ -38,9 +38,9 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 	untouched := *space
 	untouched.Name, untouched.Variables = SampleName, source.Samples()
 	var granted []string
-	_, job, err := r.evaluate(ctx, source, &untouched)
+	_, baseline, err := r.evaluate(ctx, source, &untouched)
 	if err == nil {
-		granted = job.Exposure().Shared
+		granted = baseline.Exposure.Shared
 	} else if errors.Is(err, nomad.ErrUnreachable) {
 		return err
 	}

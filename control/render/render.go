@@ -99,11 +99,11 @@ func (r *Renderer) Draft(ctx context.Context, source *templates.Template, space 
 }
 
 func (r *Renderer) draft(ctx context.Context, source *templates.Template, space *model.Space) (*Result, error) {
-	rendered, job, err := r.evaluate(ctx, source, space)
+	rendered, result, err := r.evaluate(ctx, source, space)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Job: job, Exposure: job.Exposure(), Setup: Setup{Settings: rendered.Settings, Env: rendered.Env, Wrapped: job.Wrapped()}}
+	job := result.Job
 	r.chooseNamespace(source, space, result)
 
 	amendment := nomad.Amendment{
@@ -136,8 +136,8 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 	return result, checkGrants(space.Template, specs, result)
 }
 
-// evaluate runs the template's HCL for a space.
-func (r *Renderer) evaluate(ctx context.Context, source *templates.Template, space *model.Space) (*templates.Rendered, *nomad.Job, error) {
+// evaluate runs the template's HCL for a space. The result's job is not amended yet.
+func (r *Renderer) evaluate(ctx context.Context, source *templates.Template, space *model.Space) (*templates.Rendered, *Result, error) {
 	input := templates.Input{
 		Values:    space.Variables,
 		Space:     templates.Space{ID: space.ID, Name: space.Name, Template: space.Template.Name},
@@ -150,18 +150,40 @@ func (r *Renderer) evaluate(ctx context.Context, source *templates.Template, spa
 	for _, name := range source.Secrets {
 		input.Secrets[name] = nomad.SecretMarker(name)
 	}
+	result := &Result{}
 	var err error
-	if len(source.Globals) > 0 {
-		if input.Globals, err = r.values.GlobalsFor(ctx, space.TemplateID); err != nil {
-			return nil, nil, err
-		}
+	if input.Globals, result.Denied, err = r.globals(ctx, source, space.Template); err != nil {
+		return nil, nil, err
 	}
 	rendered, err := source.Render(ctx, r.nomad.Parse, input)
 	if err != nil {
 		return nil, nil, err
 	}
-	job, err := nomad.ReadJob(rendered, source.Task)
-	return rendered, job, err
+	if result.Job, err = nomad.ReadJob(rendered, source.Task); err != nil {
+		return nil, nil, err
+	}
+	result.Exposure = result.Job.Exposure()
+	result.Setup = Setup{Settings: rendered.Settings, Env: rendered.Env, Wrapped: result.Job.Wrapped()}
+	return rendered, result, nil
+}
+
+// globals stands in for each global that is not set, so that a template can be imported before it is.
+func (r *Renderer) globals(ctx context.Context, source *templates.Template, template *model.Template) (globals map[string]string, unset wire.Diagnostics, err error) {
+	if len(source.Globals) == 0 {
+		return nil, nil, nil
+	}
+	if globals, err = r.values.GlobalsFor(ctx, template.ID); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range source.Globals {
+		if _, set := globals[name]; !set {
+			globals[name] = "1" // passes for text and for a number
+			unset = append(unset, wire.Diagnostic{
+				Severity: wire.Fault, Message: "global." + name + " is not set", Hint: "An admin can set it: yurt global set " + name + " VALUE",
+			})
+		}
+	}
+	return globals, unset, nil
 }
 
 // chooseNamespace keeps a space where it was first put, since its volumes are there.

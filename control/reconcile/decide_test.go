@@ -1,0 +1,148 @@
+package reconcile
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+
+// An edit turns the facts of one situation into those of another.
+type edit func(*facts)
+
+// aboutToSubmit is the second run of a space whose volume exists and whose job Nomad has forgotten.
+func aboutToSubmit() facts {
+	return facts{
+		now: noon, rendered: true, setup: render.Setup{Wrapped: true},
+		space: &model.Space{
+			Wanted: model.WantRunning, WantedAt: noon, Run: 2, SubmittedRun: 1, ReadyRun: 1, State: wire.Starting,
+			Reason: "Preparing its job", Volumes: []model.Volume{{Name: "home", NomadID: "v"}},
+		},
+		volumes: []nomad.VolumeState{{Exists: true}},
+	}
+}
+
+func submitted(f *facts) {
+	f.space.SubmittedRun, f.job = 2, nomad.JobState{Exists: true, Run: 2}
+}
+
+func placed(phase nomad.AllocPhase, reason string) edit {
+	return func(f *facts) {
+		submitted(f)
+		live := phase != nomad.AllocEnded
+		f.job.Alloc = &nomad.Alloc{ID: "a", Node: "n1", Current: true, Live: live, Phase: phase, Reason: reason}
+		if live {
+			f.job.Live = 1
+		}
+	}
+}
+
+func agentAt(phase protocol.Phase) edit {
+	return func(f *facts) {
+		f.agent = agents.State{Connected: true, AllocID: "a", Status: protocol.Status{Phase: phase}}
+	}
+}
+
+func running(f *facts) {
+	placed(nomad.AllocRunning, "")(f)
+	agentAt(protocol.PhaseReady)(f)
+	f.space.State, f.space.Reason, f.space.ReadyRun, f.space.AllocID = wire.Running, "Ready", 2, "a"
+}
+
+func want(goal model.Goal) edit {
+	return func(f *facts) { f.space.Want(goal); f.space.WantedAt = noon }
+}
+
+func agentLost(ago time.Duration) edit {
+	return func(f *facts) { f.agent = agents.State{Since: f.now.Add(-ago)} }
+}
+
+func after(d time.Duration) edit { return func(f *facts) { f.now = f.now.Add(d) } }
+
+func jobStopped(f *facts)     { f.job.Stopped = true }
+func jobGone(f *facts)        { f.job = nomad.JobState{} }
+func exited(f *facts)         { f.job.Stopped, f.job.Live, f.agent = true, 0, agents.State{} }
+func claimed(f *facts)        { f.volumes[0].Claimed = true }
+func nomadDown(f *facts)      { f.outage, f.job, f.volumes = nomad.ErrUnreachable, nomad.JobState{}, nil }
+func noRoom(f *facts)         { f.job.Unplaced = "no node has enough free memory" }
+func pluginDown(f *facts)     { f.volumes[0].Unready = "the plugin is not healthy" }
+func volumeAbsent(f *facts)   { f.volumes[0].Exists = false }
+func neverCreated(f *facts)   { f.space.Volumes[0].NomadID = "" }
+func foreign(f *facts)        { f.job = nomad.JobState{Exists: true, Foreign: true} }
+func ownEntrypoint(f *facts)  { f.setup.Wrapped = false }
+func shutdownScript(f *facts) { f.setup.Settings.Shutdown.Text = "sync" }
+
+func TestDecide(t *testing.T) {
+	stop, remove, restart := want(model.WantStopped), want(model.WantDeleted), want(model.WantRunning)
+	for rule, tc := range map[string]struct {
+		given  []edit
+		action action
+		state  wire.State
+		reason string
+	}{
+		"a run is rendered first":                    {[]edit{func(f *facts) { f.rendered = false }}, renderJob, wire.Starting, ""},
+		"volumes come before the job":                {[]edit{neverCreated, volumeAbsent}, createVolume, wire.Starting, `"home"`},
+		"a volume whose reply was lost is recorded":  {[]edit{neverCreated}, createVolume, wire.Starting, ""},
+		"a missing plugin is waited for, and named":  {[]edit{neverCreated, volumeAbsent, pluginDown}, wait, wire.Starting, "plugin is not healthy"},
+		"a vanished volume is not replaced":          {[]edit{volumeAbsent}, failRun, wire.Failed, "missing from Nomad"},
+		"a claimed volume is waited for":             {[]edit{claimed}, wait, wire.Starting, "released"},
+		"then the job is submitted":                  {nil, submitJob, wire.Starting, ""},
+		"a submission whose reply was lost counts":   {[]edit{submitted, func(f *facts) { f.space.SubmittedRun = 1 }}, adoptJob, wire.Starting, ""},
+		"nothing starts while Yurt closes":           {[]edit{func(f *facts) { f.closing = true }}, wait, wire.Starting, "starts again"},
+		"an unplaced job says why":                   {[]edit{submitted, noRoom}, wait, wire.Starting, "free memory"},
+		"a start does not wait for ever":             {[]edit{submitted, noRoom, after(time.Hour)}, failRun, wire.Failed, "free memory"},
+		"an outage does not count against a start":   {[]edit{submitted, after(time.Hour), func(f *facts) { f.reachableSince = f.now }}, wait, wire.Starting, ""},
+		"an image being pulled is shown":             {[]edit{placed(nomad.AllocPending, "Downloading image")}, wait, wire.Starting, "Downloading image"},
+		"a running task alone is not usable":         {[]edit{placed(nomad.AllocRunning, "")}, wait, wire.Starting, "agent"},
+		"the agent's word comes before Nomad's":      {[]edit{placed(nomad.AllocPending, ""), agentAt(protocol.PhaseReady)}, wait, wire.Running, "Ready"},
+		"the start-up script must finish":            {[]edit{placed(nomad.AllocRunning, ""), agentAt(protocol.PhaseStarting)}, wait, wire.Starting, ""},
+		"another allocation's agent does not count":  {[]edit{running, func(f *facts) { f.agent.AllocID = "old" }}, wait, wire.Starting, ""},
+		"an unwrapped task is given an agent":        {[]edit{placed(nomad.AllocRunning, ""), ownEntrypoint}, startAgent, wire.Starting, ""},
+		"and that agent gets time to connect":        {[]edit{placed(nomad.AllocRunning, ""), ownEntrypoint, func(f *facts) { f.agentStarted = noon }}, wait, wire.Starting, ""},
+		"a blip does not show":                       {[]edit{running, agentLost(time.Second)}, wait, wire.Running, ""},
+		"a lost agent does":                          {[]edit{running, agentLost(time.Minute)}, wait, wire.Starting, "agent"},
+		"a space that ran has no deadline":           {[]edit{running, after(time.Hour), agentLost(time.Minute)}, wait, wire.Starting, ""},
+		"a crash fails the run with its cause":       {[]edit{running, placed(nomad.AllocEnded, "exited with code 3")}, failRun, wire.Failed, "code 3"},
+		"a stop by hand is reported, not undone":     {[]edit{running, jobStopped}, failRun, wire.Failed, "stopped in Nomad"},
+		"so is a purge":                              {[]edit{running, jobGone}, failRun, wire.Failed, "removed from Nomad"},
+		"a drained space says that it moves":         {[]edit{running, placed(nomad.AllocLeaving, "migrating"), noRoom}, wait, wire.Starting, "placing it again: no node"},
+		"a cut-off node keeps its space":             {[]edit{running, placed(nomad.AllocOutOfContact, ""), agentLost(time.Minute)}, wait, wire.Starting, "out of contact"},
+		"a restart stops the old run first":          {[]edit{running, restart}, stopJob, wire.Starting, ""},
+		"and waits for it to end":                    {[]edit{running, restart, jobStopped}, wait, wire.Starting, ""},
+		"a stop stops the job":                       {[]edit{running, stop}, stopJob, wire.Stopping, ""},
+		"after the shutdown script":                  {[]edit{running, shutdownScript, stop}, askToStop, wire.Stopping, "shutdown script"},
+		"which cannot hold a stop up for ever":       {[]edit{running, shutdownScript, stop, after(time.Hour)}, stopJob, wire.Stopping, ""},
+		"a dead job whose task runs is not stopped":  {[]edit{running, stop, jobStopped}, wait, wire.Stopping, ""},
+		"one whose task has exited is":               {[]edit{running, stop, exited}, wait, wire.Stopped, ""},
+		"a failed run's job is stopped, and it says": {[]edit{running, stop, func(f *facts) { f.space.Failure = "crashed" }}, stopJob, wire.Failed, "crashed"},
+		"a deletion stops before it purges":          {[]edit{running, remove}, stopJob, wire.Deleting, ""},
+		"and waits for the scheduler":                {[]edit{submitted, remove, exited, func(f *facts) { f.job.Scheduling = true }}, wait, wire.Deleting, ""},
+		"and for claims":                             {[]edit{running, remove, exited, claimed}, wait, wire.Deleting, "released"},
+		"then purges":                                {[]edit{running, remove, exited}, purgeJob, wire.Deleting, ""},
+		"then erases":                                {[]edit{remove}, deleteVolume, wire.Deleting, ""},
+		"if the plugin is there":                     {[]edit{remove, pluginDown}, wait, wire.Deleting, "plugin"},
+		"a volume that is gone needs no plugin":      {[]edit{remove, pluginDown, volumeAbsent}, deleteVolume, wire.Deleting, ""},
+		"then forgets":                               {[]edit{remove, func(f *facts) { f.space.Volumes, f.volumes = nil, nil }}, forgetSpace, wire.Deleting, ""},
+		"another's job is not replaced":              {[]edit{foreign}, failRun, wire.Failed, "did not submit"},
+		"nor purged":                                 {[]edit{foreign, remove}, deleteVolume, wire.Deleting, ""},
+		"without Nomad a start waits":                {[]edit{nomadDown}, wait, wire.Starting, "Waiting for Nomad"},
+		"and so does a deletion":                     {[]edit{running, remove, nomadDown}, wait, wire.Deleting, "Waiting for Nomad"},
+		"while a connected space runs on":            {[]edit{running, nomadDown}, wait, wire.Running, "Ready"},
+	} {
+		f := aboutToSubmit()
+		for _, apply := range tc.given {
+			apply(&f)
+		}
+		if got := decide(f); got.action != tc.action || got.state != tc.state || !strings.Contains(got.reason, tc.reason) {
+			t.Errorf("%s: got %+v, want action %d and state %s for a reason with %q", rule, got, tc.action, tc.state, tc.reason)
+		}
+	}
+}
