@@ -4,15 +4,69 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
 func main() {
-	root := &cobra.Command{Use: "yurt", Short: "Remote development workspaces on Nomad", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(serverCommand(), adminCommand(), pluginCommand())
-	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "error:", err)
-		os.Exit(1)
+	if cmd, err := rootCommand().ExecuteC(); err != nil {
+		os.Exit(report(consoleOf(cmd), err))
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "yurt",
+		Short: "Remote development workspaces on Nomad",
+		Long: `Yurt gives you spaces: remote development workspaces on Nomad.
+
+Commands talk to the server that "yurt login" saved, or to YURT_URL with YURT_TOKEN.
+A space is named by NAME, by NAME@OWNER or by its ID.
+
+Results go to standard output and all else to standard error. A failure exits with 1.
+Commands that run something in a space exit with its code, or with 255 if Yurt fails.`,
+		Example: `  yurt login https://yurt.example.com
+  yurt create api --template go
+  yurt ssh api`,
+		Version: version(), SilenceUsage: true, SilenceErrors: true,
+	}
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
+		deleteCommand(), eventsCommand(), logsCommand())
+	section("Working in a space", execCommand())
+	section("Templates", templateCommand())
+	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
+	section("Running Yurt", serverCommand(), adminCommand())
+	root.AddCommand(versionCommand(), pluginCommand())
+	root.InitDefaultCompletionCmd()
+	explainMisuse(root)
+	return root
+}
+
+// release is set by the linker. Without it, the version is the one that Go recorded.
+var release string
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return build.Main.Version
+	}
+	return release
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
+		Example: "  yurt version",
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "yurt %s %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)
+		},
 	}
 }

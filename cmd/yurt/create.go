@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+func createCommand() *cobra.Command {
+	var request wire.NewSpace
+	cmd := &cobra.Command{
+		Use: "create NAME", Short: "Make a space from a template, and start it", Args: cobra.ExactArgs(1),
+		Long: `Make a space from a template, and wait until it can be used.
+
+On a terminal, without --template, it asks for the template and each of its variables.
+With --template it asks only for the required variables that are missing.`,
+		Example: `  yurt create api
+  yurt create api --template go --var memory=8192 --var 'tools=["git", "jq"]'`,
+	}
+	cmd.Flags().StringVarP(&request.Template, "template", "t", "", "the template")
+	cmd.Flags().StringVar(&request.Preset, "preset", "", "one of the template's presets, whose values --var overrides")
+	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins: a draft or older version of the template")
+	completeFlag(cmd, "template", templateNames)
+	completeFlag(cmd, "preset", presetNames)
+	noStart := cmd.Flags().Bool("no-start", false, "leave the space stopped")
+	variables, noWait := varFlag(cmd), noWaitFlag(cmd)
+	return gives(cmd, func(ctx context.Context, s *session, args []string) (space wire.Space, err error) {
+		request.Name, request.Start = args[0], new(!*noStart)
+		if request.Variables, err = variables(); err != nil {
+			return space, err
+		}
+		if space, err = s.create(ctx, request); err != nil || *noWait || *noStart {
+			return space, err
+		}
+		return s.reach(ctx, space, wire.Running)
+	}, showState)
+}
+
+// create makes a space. On a terminal it asks for what the request lacks, and again for an answer that is refused.
+func (s *session) create(ctx context.Context, request wire.NewSpace) (wire.Space, error) {
+	if !s.Interactive() {
+		if request.Template == "" {
+			return wire.Space{}, errors.New("name a template with --template; `yurt template list` shows them")
+		}
+		return s.api.Create(ctx, request, client.NoWait)
+	}
+	questions, err := s.questions(ctx, &request)
+	for err == nil {
+		if err := s.askVariables(questions, request.Variables); err != nil {
+			return wire.Space{}, err
+		}
+		var space wire.Space
+		space, err = s.api.Create(ctx, request, client.NoWait)
+		problem, ok := errors.AsType[*wire.Problem](err)
+		if !ok {
+			return space, err
+		}
+		questions = slices.DeleteFunc(questions, func(v wire.Variable) bool { return problem.Fields[wire.VariableField(v.Name)] == "" })
+		if len(questions) > 0 && len(questions) == len(problem.Fields) {
+			s.Errorf("%s", problem.Fields)
+			err = nil
+		}
+	}
+	return wire.Space{}, err
+}
+
+// questions settles the request's template, and returns the variables to ask for.
+func (s *session) questions(ctx context.Context, request *wire.NewSpace) (_ []wire.Variable, err error) {
+	guided := request.Template == ""
+	if guided {
+		if request.Template, err = s.askTemplate(ctx); err != nil {
+			return nil, err
+		}
+	}
+	template, err := s.api.Template(ctx, request.Template, request.Version)
+	var preset wire.Preset
+	if at := slices.IndexFunc(template.Presets, func(p wire.Preset) bool { return p.Name == request.Preset }); at >= 0 {
+		preset = template.Presets[at]
+	}
+	return slices.DeleteFunc(template.Variables, func(v wire.Variable) bool {
+		return request.Variables[v.Name] != nil || preset.Values[v.Name] != nil || !guided && !v.Required
+	}), err
+}
+
+func (s *session) askTemplate(ctx context.Context) (string, error) {
+	templates, err := s.api.Templates(ctx)
+	if err != nil {
+		return "", err
+	}
+	templates = slices.DeleteFunc(templates, func(t wire.Template) bool { return t.Deprecated != "" || t.Published == 0 })
+	if len(templates) == 0 {
+		return "", errors.New("there is no template yet; an admin adds one with `yurt template install` or `yurt template import`")
+	}
+	for i, template := range templates {
+		s.Notef("%3d  %-20s %s", i+1, template.Name, template.Description)
+	}
+	for {
+		answer, err := s.Ask(fmt.Sprintf("Template [%s]: ", templates[0].Name))
+		if err != nil {
+			return "", err
+		}
+		answer = cmp.Or(strings.TrimSpace(answer), templates[0].Name)
+		if slices.ContainsFunc(templates, func(t wire.Template) bool { return strings.EqualFold(t.Name, answer) }) {
+			return answer, nil
+		}
+		if number, _ := strconv.Atoi(answer); number >= 1 && number <= len(templates) {
+			return templates[number-1].Name, nil
+		}
+		s.Errorf("type a name or a number from the list")
+	}
+}
+
+func (s *session) askVariables(variables []wire.Variable, values wire.Values) error {
+	for _, variable := range variables {
+		if variable.Description != "" {
+			s.Notef("%s", variable.Description)
+		}
+		answer, err := s.Ask(fmt.Sprintf("%s (%s)%s: ", cmp.Or(variable.Label, variable.Name), variableRules(variable),
+			when(variable.Multiline, ", ended by an empty line")))
+		for line := answer; variable.Multiline && line != "" && err == nil; {
+			if line, err = s.Ask(""); line != "" {
+				answer += "\n" + line
+			}
+		}
+		if delete(values, variable.Name); err == nil && answer != "" {
+			err = setValue(values, variable.Name, answer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
+)
+
+var stateColours = map[wire.State]console.Colour{
+	wire.Running: console.Green, wire.Failed: console.Red,
+	wire.Starting: console.Yellow, wire.Stopping: console.Yellow, wire.Deleting: console.Yellow,
+}
+
+func stateCell(state wire.State) console.Painted {
+	return console.Painted{Colour: stateColours[state], Text: state}
+}
+
+func listCommand() *cobra.Command {
+	query := wire.SpaceQuery{Limit: 1000}
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List spaces", Args: cobra.NoArgs,
+		Example: `  yurt list
+  yurt list --all --state failed --json`,
+	}
+	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "every space that you may see, not just your own")
+	cmd.Flags().StringVar(&query.Owner, "owner", "", "only this user's")
+	cmd.Flags().StringVarP(&query.Template, "template", "t", "", "only those of this template")
+	cmd.Flags().StringVar((*string)(&query.State), "state", "", "only those in this state")
+	completeFlag(cmd, "owner", userNames)
+	completeFlag(cmd, "template", templateNames)
+	completeFlag(cmd, "state", choices(wire.Stopped, wire.Starting, wire.Running, wire.Stopping, wire.Failed, wire.Deleting))
+	return gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
+		return s.api.Spaces(ctx, query)
+	}, table("No spaces found. `yurt create NAME` makes one.", []string{"NAME", "OWNER", "TEMPLATE", "STATE", "REASON"},
+		func(space wire.Space) console.Row {
+			return console.Row{space.Name, space.Owner, space.Template, stateCell(space.State), space.Reason}
+		}))
+}
+
+func showCommand() *cobra.Command {
+	return gives(&cobra.Command{
+		Use: "show NAME", Short: "Describe a space", Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(spaceNames),
+		Example: "  yurt show api",
+	}, func(ctx context.Context, s *session, args []string) (wire.Space, error) {
+		return s.api.Space(ctx, args[0])
+	}, func(c *console.Console, space wire.Space) {
+		c.Fields(
+			console.Row{"Name", space.Name},
+			console.Row{"ID", space.ID},
+			console.Row{"Owner", space.Owner},
+			console.Row{"State", stateCell(space.State)},
+			console.Row{"Reason", space.Reason},
+			console.Row{"Template", fmt.Sprintf("%s, version %d", space.Template, space.Version)},
+			console.Row{"Variables", strings.Join(assignments(space.Variables), "\n")},
+			console.Row{"Volumes", lines(space.Volumes, func(v wire.SpaceVolume) string { return fmt.Sprintf("%s (%s) %s", v.Name, v.Type, v.ID) })},
+			console.Row{"Job", space.Job.ID + " in " + space.Job.Namespace},
+			console.Row{"Node", space.Node},
+			console.Row{"Created", space.CreatedAt},
+		)
+	})
+}
+
+// lines puts each item on a line of its own.
+func lines[T any](items []T, line func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = line(item)
+	}
+	return strings.Join(texts, "\n")
+}
+
+func eventsCommand() *cobra.Command {
+	return gives(&cobra.Command{
+		Use: "events NAME", Short: "Show what has happened to a space, oldest first", Args: cobra.ExactArgs(1),
+		Example: "  yurt events api", ValidArgsFunction: byPosition(spaceNames),
+	}, func(ctx context.Context, s *session, args []string) ([]wire.Event, error) {
+		events, err := s.api.Events(ctx, args[0])
+		slices.Reverse(events)
+		return events, err
+	}, table("Nothing has happened yet.", []string{"TIME", "BY", "KIND", "MESSAGE"}, func(event wire.Event) console.Row {
+		return console.Row{event.Time.Local().Format("2006-01-02 15:04:05"), event.Actor, stateCell(wire.State(event.Kind)), event.Message}
+	}))
+}
+
+func logsCommand() *cobra.Command {
+	var query wire.LogQuery
+	cmd := &cobra.Command{
+		Use: "logs NAME", Short: "Print the output of a space's task", Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(spaceNames),
+		Example: `  yurt logs api -f
+  yurt logs api --failed`,
+	}
+	cmd.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing until the task ends")
+	cmd.Flags().StringVar(&query.Task, "task", "", "another task than the one where you work")
+	cmd.Flags().BoolVar(&query.Failed, "failed", false, "the log kept from the last run that failed")
+	return does(cmd, func(ctx context.Context, s *session, args []string) error {
+		log, err := s.api.Logs(ctx, args[0], query)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		if err := s.Copy(log); err != nil {
+			return fmt.Errorf("the log was cut short: %w", err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
+)
+
+const (
+	retryInterval = 250 * time.Millisecond
+	// longestOutage is how long a command waits for a server that has gone away.
+	longestOutage = 5 * time.Minute
+)
+
+// refused reports whether Yurt itself said no, so that trying again is of no use.
+// A proxy in front of a restarting server may also answer 404, but with no title.
+func refused(err error) bool {
+	problem, ok := errors.AsType[*wire.Problem](err)
+	return ok && problem.Title != "" && problem.Status < http.StatusInternalServerError
+}
+
+// pause waits before another try, and reports whether one is worth making.
+func pause(ctx context.Context, deadline time.Time) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(retryInterval):
+		return time.Now().Before(deadline)
+	}
+}
+
+// settle shows a space's progress until it rests, across restarts of the server.
+// A space that is gone gives client.ErrDeleted.
+func (s *session) settle(ctx context.Context, space wire.Space) (wire.Space, error) {
+	if space.State.Settled() {
+		return space, nil
+	}
+	steps := s.Steps()
+	defer steps.Done()
+	for connected, deadline := true, (time.Time{}); ; connected = false {
+		var lost error
+		for latest, err := range s.api.Watch(ctx, space.ID) {
+			if lost = err; err != nil {
+				break
+			}
+			if space = latest; space.State.Settled() {
+				return space, nil
+			}
+			connected = true
+			steps.Show(space.Reason)
+		}
+		if connected {
+			deadline = time.Now().Add(longestOutage)
+		}
+		switch {
+		case errors.Is(lost, client.ErrDeleted), refused(lost) && client.Status(lost) == http.StatusNotFound:
+			return space, client.ErrDeleted
+		case refused(lost):
+			return space, lost
+		}
+		steps.Show("Waiting for the server to come back")
+		if !pause(ctx, deadline) {
+			return space, fmt.Errorf("%w\nThe request stands; `yurt show %s` will tell how it went", lost, space.Name)
+		}
+	}
+}
+
+// reach is settle for a space that should end up in one state.
+func (s *session) reach(ctx context.Context, space wire.Space, goal wire.State) (wire.Space, error) {
+	space, err := s.settle(ctx, space)
+	if err != nil || space.State == goal {
+		return space, err
+	}
+	return space, missedGoal(space)
+}
+
+func missedGoal(space wire.Space) error {
+	if space.State == wire.Failed {
+		return fmt.Errorf("%s failed: %s\nSee `yurt events %[1]s` and `yurt logs %[1]s --failed`", space.Name, space.Reason)
+	}
+	return fmt.Errorf("%s is %s instead; `yurt events %[1]s` shows why", space.Name, space.State)
+}
+
+func noWaitFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("no-wait", false, "return as soon as the request is accepted")
+}
+
+func showState(c *console.Console, space wire.Space) {
+	c.Printf("%s is %s%s", space.Name, space.State, when(space.State == wire.Running && space.Reason != "", ": "+space.Reason))
+}
