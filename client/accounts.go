@@ -17,6 +17,21 @@ func (c *Client) SetPassword(ctx context.Context, request wire.NewPassword) erro
 	return c.do(ctx, http.MethodPut, "/me/password", request)
 }
 
+// Profile returns the caller's preferences and public key for git.
+func (c *Client) Profile(ctx context.Context) (wire.Profile, error) {
+	return call[wire.Profile](ctx, c, http.MethodGet, "/me/profile", nil)
+}
+
+// SetPreferences replaces the caller's preferences.
+func (c *Client) SetPreferences(ctx context.Context, preferences wire.Preferences) (wire.Profile, error) {
+	return call[wire.Profile](ctx, c, http.MethodPut, "/me/profile", preferences)
+}
+
+// ReplaceGitKey gives the caller a new SSH key for git.
+func (c *Client) ReplaceGitKey(ctx context.Context) (wire.Profile, error) {
+	return call[wire.Profile](ctx, c, http.MethodPost, "/me/profile/git-key", nil)
+}
+
 // Users lists every account.
 func (c *Client) Users(ctx context.Context) ([]wire.User, error) {
 	return list[wire.User](ctx, c, "/users")

@@ -12,6 +12,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/reconcile"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/spaces"
@@ -34,6 +35,7 @@ type Control struct {
 	Accounts   *accounts.Service
 	Agents     *agents.Registry
 	Catalog    *catalog.Service
+	Profiles   *profiles.Service
 	Reconciler *reconcile.Reconciler
 	Spaces     *spaces.Service
 	Values     *values.Service
@@ -47,7 +49,8 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
 	}
-	if c.Agents, err = agents.New(ctx, db, cluster, hub, options.SecretKey); err != nil {
+	c.Profiles = &profiles.Service{DB: db, Values: c.Values}
+	if c.Agents, err = agents.New(ctx, agents.Parts{DB: db, Nomad: cluster, Hub: hub, Profiles: c.Profiles}); err != nil {
 		return nil, err
 	}
 	renderer := render.New(db, cluster, c.Values, options.URL)
@@ -61,6 +64,9 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	hub.Listen(func(changed model.Changed) {
 		if changed.Subject == model.SpaceChanged && changed.By != model.Observer || changed.Subject == model.AgentChanged {
 			c.Reconciler.Wake(changed.ID)
+		}
+		if changed.Subject == model.ProfileChanged {
+			go c.Agents.Refresh(ctx, changed.ID)
 		}
 	})
 	return c, nil

@@ -28,6 +28,7 @@ type Subject int
 const (
 	SpaceChanged Subject = iota
 	TemplateChanged
+	ProfileChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.
 	AccessChanged
 	// AgentChanged says that a space's agent came, went or reached another phase. It is never stored.

@@ -110,7 +110,7 @@ func newAttempts() *attempts {
 }
 
 func guesserOf(address, name string) guesser {
-	return guesser{address, fmt.Sprintf("=%.*s", longestEmail, names.Fold(name))}
+	return guesser{address, fmt.Sprintf("=%.*s", names.LongestEmail, names.Fold(name))}
 }
 
 func (a *attempts) allow(address, name string) error {

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/mail"
-	"strings"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -15,8 +13,6 @@ import (
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/model"
 )
-
-const longestEmail = 254
 
 // Service is the use cases of accounts.
 type Service struct {
@@ -56,7 +52,7 @@ func (s *Service) CreateUser(ctx context.Context, who model.Actor, request wire.
 	if user.Username, err = names.User.Check("username", request.Username); err != nil {
 		return wire.User{}, err
 	}
-	if user.Email, err = checkEmail(request.Email); err != nil {
+	if user.Email, err = names.Email("email", request.Email); err != nil {
 		return wire.User{}, err
 	}
 	if user.PasswordHash, err = hashPassword("password", request.Password); err != nil {
@@ -64,14 +60,6 @@ func (s *Service) CreateUser(ctx context.Context, who model.Actor, request wire.
 	}
 	err = s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.AddUser(user) })
 	return userView(user), err
-}
-
-func checkEmail(email string) (string, error) {
-	email = strings.TrimSpace(email)
-	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > longestEmail {
-		return "", wire.FieldErrors{"email": "must be an e-mail address, such as name@example.com"}
-	}
-	return email, nil
 }
 
 // Users lists every account.

@@ -28,7 +28,7 @@ func (r *Registry) Admit(ctx context.Context, token string) (nomad.Identity, err
 	if err != nil {
 		return identity, err
 	}
-	space, err := r.db.Read(ctx).Space(identity.SpaceID)
+	space, err := r.DB.Read(ctx).Space(identity.SpaceID)
 	if errors.Is(err, model.ErrNotFound) || err == nil && space.Namespace != identity.Namespace {
 		return identity, errNotAnAgent
 	}
@@ -36,7 +36,7 @@ func (r *Registry) Admit(ctx context.Context, token string) (nomad.Identity, err
 		return identity, err
 	}
 	// The agent may be quicker than the reconciler.
-	job, err := r.nomad.Observe(ctx, identity.JobRef)
+	job, err := r.Nomad.Observe(ctx, identity.JobRef)
 	if err == nil && job.LiveAllocID() != identity.AllocID {
 		return identity, errNotAnAgent
 	}
@@ -48,12 +48,12 @@ func (r *Registry) verify(ctx context.Context, token string) (nomad.Identity, er
 	keys := r.keyring.keys
 	r.keyring.mu.Unlock()
 
-	identity, err := r.nomad.Verify(token, keys)
+	identity, err := r.Nomad.Verify(token, keys)
 	if errors.Is(err, nomad.ErrUnknownKey) {
 		if keys, err = r.refreshKeys(ctx); err != nil {
 			return identity, err
 		}
-		identity, err = r.nomad.Verify(token, keys)
+		identity, err = r.Nomad.Verify(token, keys)
 	}
 	if err != nil || identity.AllocID == "" {
 		return identity, errNotAnAgent
@@ -68,10 +68,10 @@ func (r *Registry) refreshKeys(ctx context.Context) (nomad.SigningKeys, error) {
 		return r.keyring.keys, nil
 	}
 	r.keyring.fetched = time.Now()
-	keys, err := r.nomad.SigningKeys(ctx)
+	keys, err := r.Nomad.SigningKeys(ctx)
 	if err != nil {
 		return keys, err
 	}
 	r.keyring.keys = keys
-	return keys, r.db.Change(ctx, model.System, func(tx *model.Tx) error { return tx.SetSetting(model.NomadSigningKeys, keys) })
+	return keys, r.DB.Change(ctx, model.System, func(tx *model.Tx) error { return tx.SetSetting(model.NomadSigningKeys, keys) })
 }

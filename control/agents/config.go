@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -17,9 +18,20 @@ func (r *Registry) AskToStop(ctx context.Context, space *model.Space) error {
 	return nil
 }
 
+// Refresh tells the agents of a user's spaces of a change to the user or to the spaces.
+// One that cannot be told is on its way out, and hears of it when it reconnects.
+func (r *Registry) Refresh(ctx context.Context, ownerID string) {
+	spaces, _ := r.DB.Read(ctx).Spaces(model.SpaceFilter{OwnerID: ownerID})
+	for i := range spaces {
+		if agent := r.get(spaces[i].ID); agent.Connected {
+			_ = r.configure(ctx, agent.conn, &spaces[i], false)
+		}
+	}
+}
+
 // configure tells an agent whose space it serves and what to run there.
 func (r *Registry) configure(ctx context.Context, conn *protocol.Conn, space *model.Space, stopping bool) error {
-	launch, err := r.db.Read(ctx).Launch(space.ID)
+	launch, err := r.DB.Read(ctx).Launch(space.ID)
 	if err != nil {
 		return err
 	}
@@ -28,24 +40,21 @@ func (r *Registry) configure(ctx context.Context, conn *protocol.Conn, space *mo
 		return err
 	}
 	config := protocol.Config{
-		Space: space.Name, Owner: space.OwnerName(), Stopping: stopping, HostKey: r.hostKeySeed(space.ID),
+		Space: space.Name, Owner: space.OwnerName(), Stopping: stopping, HostKey: r.hostKey(space.ID).Seed(),
 		Env:     map[string]string{"YURT_SPACE": space.Name, "YURT_USER": space.OwnerName()},
 		Startup: setup.Startup(), Shutdown: setup.Shutdown(),
+	}
+	if space.OwnerID != nil {
+		profile, err := r.DB.Read(ctx).Profile(*space.OwnerID)
+		if err != nil {
+			return err
+		}
+		config.Shell, config.Dotfiles = profile.Shell, profile.Dotfiles
+		maps.Copy(config.Env, profiles.Environment(space.Owner, profile))
 	}
 	maps.Copy(config.Env, setup.Env)
 	for _, app := range setup.Settings.Apps {
 		config.Apps = append(config.Apps, protocol.App{Name: app.Name, Port: app.Port, Command: app.Command, Health: app.Health})
 	}
 	return conn.Configure(config)
-}
-
-// serveKeyAgent answers programs in the space that ask for an SSH key.
-func (r *Registry) serveKeyAgent(conn *protocol.Conn) {
-	for {
-		stream, err := conn.AcceptKeyAgent()
-		if err != nil {
-			return
-		}
-		stream.Close()
-	}
 }

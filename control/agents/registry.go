@@ -12,6 +12,7 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -34,37 +35,42 @@ type agent struct {
 	conn *protocol.Conn
 }
 
+// Parts is what a Registry works with.
+type Parts struct {
+	DB       *model.DB
+	Nomad    *nomad.Client
+	Hub      *live.Hub
+	Profiles *profiles.Service
+}
+
 // Registry holds at most one agent for each space.
 type Registry struct {
-	db        *model.DB
-	nomad     *nomad.Client
-	hub       *live.Hub
-	keyring   keyring
-	secretKey []byte
-	started   time.Time
+	Parts
+	keyring keyring
+	started time.Time
 
 	mu     sync.Mutex
 	agents map[string]agent
 }
 
 // New returns an empty registry.
-func New(ctx context.Context, db *model.DB, cluster *nomad.Client, hub *live.Hub, secretKey []byte) (*Registry, error) {
-	r := &Registry{db: db, nomad: cluster, hub: hub, secretKey: secretKey, started: time.Now(), agents: map[string]agent{}}
-	return r, db.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
+func New(ctx context.Context, parts Parts) (*Registry, error) {
+	r := &Registry{Parts: parts, started: time.Now(), agents: map[string]agent{}}
+	return r, r.DB.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
 }
 
 // Serve runs the connection of an admitted agent until it or ctx ends.
 func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *protocol.Conn) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	space, err := r.db.Read(ctx).Space(identity.SpaceID)
+	space, err := r.DB.Read(ctx).Space(identity.SpaceID)
 	if err != nil {
 		return err
 	}
 	if err := r.configure(ctx, conn, space, false); err != nil {
 		return err
 	}
-	go r.serveKeyAgent(conn)
+	go r.serveKeyAgent(ctx, conn, space.ID)
 
 	// An agent counts as connected from its first report, which says how far it has come.
 	status, err := conn.NextStatus()
@@ -88,7 +94,7 @@ func (r *Registry) attach(space *model.Space, newcomer agent) {
 	if replaced != nil {
 		replaced.Close()
 	}
-	r.hub.Publish(space.Changed(model.AgentChanged))
+	r.Hub.Publish(space.Changed(model.AgentChanged))
 }
 
 // update records a report, or the end of the connection, and returns whether to read on.
@@ -107,7 +113,7 @@ func (r *Registry) update(space *model.Space, conn *protocol.Conn, status protoc
 		current, subject = agent{State: State{Since: time.Now()}}, model.AgentChanged
 	}
 	r.agents[space.ID] = current
-	r.hub.Publish(space.Changed(subject))
+	r.Hub.Publish(space.Changed(subject))
 	return connected
 }
 
@@ -163,7 +169,7 @@ func (r *Registry) Open(ctx context.Context, space *model.Space, request protoco
 func (r *Registry) awaitReturn(ctx context.Context, spaceID string) agent {
 	ctx, cancel := context.WithTimeout(ctx, Grace)
 	defer cancel()
-	for range r.hub.Each(ctx, live.About(model.AgentChanged, spaceID)) {
+	for range r.Hub.Each(ctx, live.About(model.AgentChanged, spaceID)) {
 		if r.State(spaceID).Connected {
 			break
 		}

@@ -4,6 +4,7 @@ package names
 
 import (
 	"fmt"
+	"net/mail"
 	"regexp"
 	"strings"
 
@@ -43,4 +44,25 @@ func (r Rule) Check(field, name string) (string, error) {
 		return "", wire.FieldErrors{field: "may hold only unaccented " + r.alphabet + ", and must start and end with a letter or digit"}
 	}
 	return name, nil
+}
+
+// LongestEmail is the longest address that mail can carry.
+const LongestEmail = 254
+
+// Email returns an address without the space around it, or a wire.FieldErrors for the given field.
+func Email(field, address string) (string, error) {
+	address = strings.TrimSpace(address)
+	if !IsEmail(address) {
+		return "", wire.FieldErrors{field: NotEmail}
+	}
+	return address, nil
+}
+
+// NotEmail is what to say of a field for which IsEmail is false.
+const NotEmail = "must be an e-mail address, such as name@example.com"
+
+// IsEmail reports whether text is a bare e-mail address.
+func IsEmail(text string) bool {
+	parsed, err := mail.ParseAddress(text)
+	return err == nil && parsed.Address == text && len(text) <= LongestEmail
 }

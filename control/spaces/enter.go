@@ -31,7 +31,7 @@ func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request
 func (s *Service) HostKey(ctx context.Context, who model.Actor, ref string) (key wire.HostKey, err error) {
 	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
 	if err == nil {
-		key.PublicKey, err = s.Agents.HostKey(space.ID)
+		key.PublicKey = s.Agents.HostKey(space.ID)
 	}
 	return key, err
 }

@@ -24,6 +24,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
 // Service is the use cases of globals, secrets and job defaults.
 type Service struct {
 	db     *model.DB
+	key    []byte
 	sealer cipher.AEAD
 }
 

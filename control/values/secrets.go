@@ -23,7 +23,7 @@ func New(db *model.DB, key []byte) (*Service, error) {
 		return nil, fmt.Errorf("the secret key: %w", err)
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
-	return &Service{db: db, sealer: sealer}, err
+	return &Service{db: db, key: key, sealer: sealer}, err
 }
 
 // Scope says whose a secret is.

@@ -19,6 +19,15 @@ func (s server) accountRoutes() {
 	action(s, "PUT /me/password", "Set the caller's password", func(ctx context.Context, who model.Actor, in *body[wire.NewPassword]) error {
 		return s.Accounts.SetPassword(ctx, who, in.Body)
 	})
+	value(s, "GET /me/profile", "Get the caller's profile", func(ctx context.Context, who model.Actor, _ *struct{}) (wire.Profile, error) {
+		return s.Profiles.Get(ctx, who)
+	})
+	value(s, "PUT /me/profile", "Set the caller's preferences", func(ctx context.Context, who model.Actor, in *body[wire.Preferences]) (wire.Profile, error) {
+		return s.Profiles.Set(ctx, who, in.Body)
+	})
+	value(s, "POST /me/profile/git-key", "Replace the caller's key for git", func(ctx context.Context, who model.Actor, _ *struct{}) (wire.Profile, error) {
+		return s.Profiles.ReplaceGitKey(ctx, who)
+	})
 	list(s, "GET /users", "List users", func(ctx context.Context, who model.Actor, _ *struct{}) ([]wire.User, error) {
 		return s.Accounts.Users(ctx, who)
 	})
