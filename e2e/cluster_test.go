@@ -22,7 +22,7 @@ func startOnCluster(t testing.TB, options nomadtest.Options) (*yurtServer, *noma
 	t.Helper()
 	namespaces := []string{"--namespace", nomadtest.SpacesNamespace, "--allowed-namespaces", nomadtest.TeamNamespace}
 	policy := must(exec.Command(yurtProgram(t), append([]string{"admin", "nomad-policy"}, namespaces...)...).Output())(t)
-	cluster := nomadtest.StartCluster(t, string(policy)+`host_volume "usr" { policy = "read" }`, options)
+	cluster := nomadtest.StartCluster(t, string(policy), options)
 	s := startServer(t, serverOptions{Flags: namespaces, Env: append(cluster.Env(), "NOMAD_NAMESPACE="+nomadtest.ForbiddenNamespace)})
 	s.Nomad = cluster.API()
 	return s, cluster

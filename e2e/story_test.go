@@ -47,7 +47,7 @@ func mainStory(t *testing.T, s *yurtServer, template, driver, volumeType string)
 	if got := me.Sh(t, space.Name, "cat note"); got != "kept\n" {
 		t.Fatalf("the file now holds %q", got)
 	}
-	t.Log(me.Timeline(t, space.ID))
+	wantText(t, me.Timeline(t, space.ID), "Created from template", "Stop requested", "Start requested", "Ready")
 
 	must(me.Delete(ctx, space.Name, client.UntilSettled))(t)
 	_, err = me.Space(ctx, space.ID)

@@ -17,7 +17,6 @@ import (
 const AgentProgram = "yurt-agent"
 
 const (
-	agentVolume = "yurt-agent"
 	// Where the agent is inside a task: mounted, or unpacked within the task's local folder.
 	agentMount    = "/.yurt"
 	agentUnpacked = ".yurt"
@@ -48,28 +47,24 @@ func (j *Job) Wrapped() bool {
 	return false
 }
 
-func (c *Client) addAgent(job *Job) error {
+func (c *Client) addAgent(job *Job) {
 	task := job.task
-	if _, taken := job.group.Volumes[agentVolume]; taken {
-		return &Fault{Path: volumePath(job.group, agentVolume), Message: fmt.Sprintf("the volume name %q is Yurt's own", agentVolume)}
-	}
 	program := c.deliverAgent(job.group, task)
 	task.Identities = append(task.Identities, &api.WorkloadIdentity{
 		Name: protocol.Identity, Audience: []string{c.audience()}, File: true, TTL: identityLifetime, ChangeMode: "noop",
 	})
 	if !job.Wrapped() {
-		return nil
+		return
 	}
 	if entrypoint := listOf(task.Config["entrypoint"]); len(entrypoint) > 0 {
 		task.Config["entrypoint"] = append([]any{program, "run", "--"}, entrypoint...)
-		return nil
+		return
 	}
 	args := []any{"run"}
 	if command, stated := task.Config["command"]; stated {
 		args = append(append(args, "--", command), listOf(task.Config["args"])...)
 	}
 	task.SetConfig("command", program).SetConfig("args", args)
-	return nil
 }
 
 // deliverAgent brings the agent into a task and returns its path there.
@@ -93,11 +88,7 @@ func (c *Client) deliverAgent(group *api.TaskGroup, task *api.Task) string {
 		return path.Join(delivery.Dir, AgentProgram)
 	}
 	task.Env[protocol.EnvURL] = "unix://" + path.Join(agentMount, path.Base(delivery.Socket))
-	if group.Volumes == nil {
-		group.Volumes = map[string]*api.VolumeRequest{}
-	}
-	group.Volumes[agentVolume] = &api.VolumeRequest{Name: agentVolume, Type: HostVolume, Source: delivery.Volume, ReadOnly: true}
-	task.VolumeMounts = append(task.VolumeMounts, &api.VolumeMount{Volume: new(agentVolume), Destination: new(agentMount), ReadOnly: new(true)})
+	mountReadOnly(group, task, delivery.Volume, agentMount)
 	return path.Join(agentMount, AgentProgram)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +32,9 @@ func (c *Client) Amend(job *Job, amendment Amendment) error {
 	if err := job.pointAtVolumes(amendment.Sources); err != nil {
 		return err
 	}
-	return c.addAgent(job)
+	c.lendTools(job)
+	c.addAgent(job)
+	return nil
 }
 
 // A job's name becomes part of its services' default names, which must be host names.
@@ -93,6 +96,25 @@ func (j *Job) pointAtVolumes(sources map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// lendTools gives exec tasks the programs that a node would otherwise copy into each one's chroot.
+func (c *Client) lendTools(job *Job) {
+	for group, task := range job.tasks() {
+		mounted := slices.ContainsFunc(task.VolumeMounts, func(mount *api.VolumeMount) bool { return valueOf(mount.Destination) == "/usr" })
+		if c.config.ToolsVolume != "" && task.Driver == "exec" && !mounted {
+			mountReadOnly(group, task, c.config.ToolsVolume, "/usr")
+		}
+	}
+}
+
+func mountReadOnly(group *api.TaskGroup, task *api.Task, source, destination string) {
+	name := "yurt:" + source
+	if group.Volumes == nil {
+		group.Volumes = map[string]*api.VolumeRequest{}
+	}
+	group.Volumes[name] = &api.VolumeRequest{Name: name, Type: HostVolume, Source: source, ReadOnly: true}
+	task.VolumeMounts = append(task.VolumeMounts, &api.VolumeMount{Volume: &name, Destination: &destination, ReadOnly: new(true)})
 }
 
 func (j *Job) applyDefaults(defaults wire.JobDefaults) {

@@ -39,6 +39,8 @@ type Config struct {
 	// Namespaces are the allowed ones. The first is the default.
 	Namespaces []string
 	Agent      AgentDelivery
+	// ToolsVolume, if set, is the host volume of /usr that exec tasks need on local mode's node.
+	ToolsVolume string
 }
 
 // Client is Yurt's connection to one Nomad cluster.

@@ -82,16 +82,14 @@ func (s TaskSecrets) takeFrom(task *api.Task) {
 		if template.EmbeddedTmpl != nil {
 			left, right := cmp.Or(valueOf(template.LeftDelim), "{{"), cmp.Or(valueOf(template.RightDelim), "}}")
 			*template.EmbeddedTmpl = replaceMarkers(*template.EmbeddedTmpl, func(name string) string {
-				return fmt.Sprintf("%s (nomadVar %q).%s.Value %s", left, s.Path, s.add(SecretMarker(name)), right)
+				return strings.NewReplacer("{{", left, "}}", right).Replace(s.lookUp(s.add(SecretMarker(name)) + ".Value"))
 			})
 		}
 	}
 
 	// Nomad does not expand a template's variables within env, so whole entries move.
 	var env strings.Builder
-	export := func(name, item string) {
-		fmt.Fprintf(&env, "%s={{ (nomadVar %q).%s.Value | toJSON }}\n", name, s.Path, item)
-	}
+	export := func(name, item string) { fmt.Fprintf(&env, "%s=%s\n", name, s.lookUp(item+".Value | toJSON")) }
 	for _, name := range slices.Sorted(maps.Keys(task.Env)) {
 		if secretMarker.MatchString(task.Env[name]) {
 			export(name, s.add(task.Env[name]))
@@ -110,6 +108,11 @@ func (s TaskSecrets) takeFrom(task *api.Task) {
 			EmbeddedTmpl: new(env.String()), DestPath: new("secrets/yurt.env"), Envvars: new(true), ChangeMode: new("noop"),
 		})
 	}
+}
+
+// lookUp needs the "with": a template runs once before its Variable has been fetched.
+func (s TaskSecrets) lookUp(pipeline string) string {
+	return fmt.Sprintf("{{ with nomadVar %q }}{{ .%s }}{{ end }}", s.Path, pipeline)
 }
 
 func (s TaskSecrets) add(marked string) (item string) {

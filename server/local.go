@@ -51,13 +51,14 @@ func prepareLocal(config Config) (*localNomad, error) {
 // configure points a client at the node. Its calls wait for the node to come up, so the dashboard need not.
 func (l *localNomad) configure(config *nomad.Config) {
 	config.Address, config.Token, config.Ready = l.Address, l.Token, l.ready
+	config.ToolsVolume = local.ToolsVolume
 	config.Agent = nomad.AgentDelivery{Volume: local.AgentVolume, Dir: l.AgentDir, Socket: l.AgentSocket}
 }
 
 func (l *localNomad) machine() starters.Machine {
 	return starters.Machine{
 		Driver: l.Form.Driver, OwnNetwork: l.Form.OwnNetwork, User: l.Form.User, UID: l.Form.UID,
-		Home: l.Form.Home, Image: l.Form.Image, Plugin: local.PluginID, Tools: local.ToolsVolume,
+		Home: l.Form.Home, Image: l.Form.Image, Plugin: local.PluginID,
 	}
 }
 

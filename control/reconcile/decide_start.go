@@ -58,6 +58,8 @@ func decideSubmitted(f facts) step {
 		return failing("Its job was removed from Nomad, outside Yurt")
 	case f.job.Stopped:
 		return failing("Its job was stopped in Nomad, outside Yurt")
+	case (alloc == nil || !alloc.Current) && f.job.Scheduling && f.space.State == wire.Starting:
+		return showing(wire.Starting, "%s", f.space.Reason) // a matter of milliseconds
 	case alloc == nil || !alloc.Current:
 		return awaitingNode(f, "Waiting for a node")
 	case alloc.Phase == nomad.AllocEnded:

@@ -56,8 +56,7 @@ type Machine struct {
 	User, UID  string
 	Home       string
 	Image      string
-	// Plugin is the CSI plugin for homes, and Tools the host volume with the host's programs.
-	Plugin, Tools string
+	Plugin     string // the CSI plugin for homes
 }
 
 //go:embed shell.hcl.tmpl
