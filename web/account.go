@@ -1,0 +1,65 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/values"
+)
+
+func (d dashboard) accountRoutes(g *echo.Group) {
+	g.GET("/account", show(d.accountPage))
+	g.POST("/account/password", handle(d.setPassword))
+	g.POST("/account/tokens", handle(d.createToken))
+	g.POST("/account/tokens/:token/revoke", handle(d.revokeToken))
+	d.secretRoutes(g, "/account", values.Own, d.accountPage)
+}
+
+type account struct {
+	wire.User
+	tokens   []wire.Token
+	newToken wire.Token
+	secrets  []wire.Secret
+}
+
+func (d dashboard) readAccount(r request) (a account, err error) {
+	if a.User, err = d.Accounts.Me(r.ctx, r.who); err != nil {
+		return a, err
+	}
+	if a.tokens, err = d.Accounts.Tokens(r.ctx, r.who); err != nil {
+		return a, err
+	}
+	a.secrets, err = d.Values.Secrets(r.ctx, r.who, values.Own)
+	return a, err
+}
+
+func (d dashboard) accountPage(r request) (templ.Component, error) {
+	a, err := d.readAccount(r)
+	return accountView(a), err
+}
+
+func (d dashboard) setPassword(r request) error {
+	err := d.Accounts.SetPassword(r.ctx, r.who, wire.NewPassword{Current: r.FormValue("current"), New: r.FormValue("new")})
+	return r.finish(err, d.accountPage, "/account", "Your password is set.")
+}
+
+// createToken answers with the page itself, so that the secret is in no URL or cookie.
+func (d dashboard) createToken(r request) error {
+	token, err := d.Accounts.CreateToken(r.ctx, r.who, wire.NewToken{Name: r.FormValue("name")})
+	if err != nil {
+		return r.refuse(err, d.accountPage)
+	}
+	a, err := d.readAccount(r)
+	if err != nil {
+		return err
+	}
+	a.newToken = token
+	return render(r, http.StatusCreated, accountView(a))
+}
+
+func (d dashboard) revokeToken(r request) error {
+	return r.finish(d.Accounts.Revoke(r.ctx, r.who, r.Param("token")), d.accountPage, "/account", "The token is revoked.")
+}

@@ -1,0 +1,43 @@
+// What every page has. Each part only improves on something that works without it.
+import { find, on, updated } from "../dom";
+import { connect } from "../live";
+
+function localiseTimes(): void {
+  for (const time of document.querySelectorAll("time")) {
+    const timeStyle = time.closest("[data-seconds]") ? "medium" : "short";
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle });
+  }
+}
+
+on("submit", "form[data-in-place]", async (element, event) => {
+  event.preventDefault();
+  const form = element as HTMLFormElement;
+  const reply = await fetch(form.action, { method: "POST", redirect: "manual" }).catch(() => undefined);
+  // Sent the ordinary way, a refused form gets the page that says why.
+  if (reply?.type !== "opaqueredirect") form.submit();
+});
+
+on("input", "form[data-filter]", (element) => {
+  const form = element as HTMLFormElement;
+  const url = new URL(form.action);
+  for (const [name, value] of new FormData(form)) if (value) url.searchParams.set(name, String(value));
+  history.replaceState(null, "", url);
+  document.body.dataset.live = url.href;
+  connect();
+});
+
+on("click", "[data-copy]", async (button) => {
+  const code = find("code", button.parentElement ?? document);
+  // A page served without TLS has no clipboard, so the text is also left selected.
+  getSelection()?.selectAllChildren(code);
+  await navigator.clipboard?.writeText(code.textContent ?? "");
+  button.classList.toggle("copied", Boolean(navigator.clipboard));
+  setTimeout(() => button.classList.remove("copied"), 1500);
+});
+
+document.querySelector<HTMLInputElement>("[data-select]")?.select();
+document.querySelector<HTMLElement>("[aria-invalid]")?.focus();
+document.querySelector("form > [role=alert]")?.scrollIntoView({ block: "nearest" });
+document.addEventListener(updated, localiseTimes);
+localiseTimes();
+connect();

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+)
+
+const pastedFile = "template.hcl"
+
+func (d dashboard) importRoutes(g *echo.Group) {
+	g.GET(importPath, show(importPage))
+	g.POST(importPath, handle(d.importTemplate))
+}
+
+func importPage(r request) (templ.Component, error) {
+	return importView(r.QueryParam("name")), access.Require(r.who, access.ManageTemplates)
+}
+
+func (d dashboard) importTemplate(r request) error {
+	files, err := uploadedFiles(r)
+	if err != nil {
+		return r.refuse(err, importPage)
+	}
+	if pasted := r.text("pasted"); strings.TrimSpace(pasted) != "" {
+		files = append(files, wire.File{Path: pastedFile, Content: pasted})
+	}
+	if len(files) == 0 {
+		return r.refuse(wire.FieldErrors{"pasted": "Choose files above, or paste a job here."}, importPage)
+	}
+	imported, err := d.Catalog.Import(r.ctx, r.who, r.FormValue("name"), r.importOf(files))
+	return r.finishImport(imported, err, importPage)
+}
+
+func (r request) importOf(files []wire.File) wire.Import {
+	return wire.Import{Files: files, Message: r.FormValue("message"), Draft: r.FormValue("draft") != ""}
+}
+
+func (r request) finishImport(imported wire.Imported, err error, from page) error {
+	template := imported.Template
+	next, message := "/templates", fmt.Sprintf("Version %d is published.", template.Version)
+	switch {
+	case imported.Unchanged:
+		message = fmt.Sprintf("These files are already version %d.", template.Version)
+	case template.Version != template.Published:
+		message = fmt.Sprintf("Version %d is saved as a draft.", template.Version)
+	}
+	return r.finish(err, from, next, message)
+}
+
+// uploadedFiles reads the chosen files. Those of one folder get paths within it.
+func uploadedFiles(r request) ([]wire.File, error) {
+	form, err := r.MultipartForm()
+	if err != nil {
+		return nil, wire.FieldErrors{"files": "could not be read (" + err.Error() + "); choose fewer or smaller ones"}
+	}
+	var files []wire.File
+	for _, header := range form.File["files"] {
+		file, err := uploadedFile(header)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	folder, _, _ := strings.Cut(files[0].Path, "/")
+	if !slices.ContainsFunc(files, func(file wire.File) bool { return !strings.HasPrefix(file.Path, folder+"/") }) {
+		for i := range files {
+			files[i].Path = strings.TrimPrefix(files[i].Path, folder+"/")
+		}
+	}
+	return files, nil
+}
+
+func uploadedFile(header *multipart.FileHeader) (wire.File, error) {
+	// The header's own Filename has lost its folders.
+	_, disposition, err := mime.ParseMediaType(header.Header.Get("Content-Disposition"))
+	if err != nil {
+		return wire.File{}, err
+	}
+	file, err := header.Open()
+	if err != nil {
+		return wire.File{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	return wire.File{Path: disposition["filename"], Base64: content}, err
+}

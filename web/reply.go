@@ -1,0 +1,131 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/dustin/go-humanize/english"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/web/problem"
+	"github.com/yurt-spaces/yurt/web/ui"
+	"github.com/yurt-spaces/yurt/web/visitor"
+)
+
+const flashCookie = "yurt_flash"
+
+// request is what a handler works with: the request, and who made it.
+type request struct {
+	echo.Context
+	ctx context.Context
+	who model.Actor
+}
+
+// A page reads what it shows and returns its view.
+type page func(request) (templ.Component, error)
+
+func handle(handler func(request) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx := c.Request().Context()
+		return handler(request{c, ctx, visitor.From(ctx)})
+	}
+}
+
+// show is the handler of a page that does not change by itself.
+func show(p page) echo.HandlerFunc {
+	return handle(func(r request) error { return r.show(p) })
+}
+
+func (r request) show(p page) error {
+	view, err := p(r)
+	if err != nil {
+		return err
+	}
+	return render(r, http.StatusOK, view)
+}
+
+// finish answers a form. Without an error it goes on to next, which announces the
+// message if there is one. With an error it shows the form's page again, as it was filled in.
+func (r request) finish(err error, from page, next, message string) error {
+	if err != nil {
+		return r.refuse(err, from)
+	}
+	if message != "" {
+		r.SetCookie(&http.Cookie{
+			Name: flashCookie, Value: url.QueryEscape(message), Path: "/", MaxAge: 30, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		})
+	}
+	return r.Redirect(http.StatusSeeOther, next)
+}
+
+func (r request) refuse(cause error, from page) error {
+	view, err := from(r)
+	if err != nil {
+		return cause
+	}
+	refusal := ui.Refusal{Action: r.Request().URL.Path, Typed: r.form(), Problem: problem.From(cause)}
+	r.SetRequest(r.Request().WithContext(ui.WithRefusal(r.ctx, refusal)))
+	return render(r, refusal.Problem.Status, view)
+}
+
+func render(c echo.Context, status int, view templ.Component) error {
+	ctx := c.Request().Context()
+	if flash, err := c.Cookie(flashCookie); err == nil {
+		message, _ := url.QueryUnescape(flash.Value)
+		ctx = ui.WithFlash(ctx, message)
+		c.SetCookie(&http.Cookie{Name: flashCookie, Path: "/", MaxAge: -1})
+	}
+	var html bytes.Buffer
+	if err := view.Render(ctx, &html); err != nil {
+		return err
+	}
+	return c.HTMLBlob(status, html.Bytes())
+}
+
+// form returns the fields of the form and the query. One that cannot be read has none.
+func (r request) form() url.Values {
+	values, _ := r.FormParams()
+	return values
+}
+
+// text returns a field as it was typed.
+func (r request) text(name string) string { return asTyped(r.FormValue(name)) }
+
+// asTyped undoes what a browser does to each line break in a form.
+func asTyped(sent string) string { return strings.ReplaceAll(sent, "\r\n", "\n") }
+
+// number returns a field that holds a number, or else 0.
+func (r request) number(name string) int {
+	number, _ := strconv.Atoi(r.FormValue(name))
+	return number
+}
+
+// lines returns the lines of a text that are not blank.
+func lines(text string) (filled []string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.TrimSpace(line) != "" {
+			filled = append(filled, line)
+		}
+	}
+	return filled
+}
+
+// link returns a path with a query of names and values, leaving out the empty values.
+func link(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}
+
+// count is a number with its noun, as in "2 spaces".
+func count(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"context"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/web/stream"
+	"github.com/yurt-spaces/yurt/web/ui"
+)
+
+// spaceTabs are the pages of a space. Each URL goes on from the space's own.
+var spaceTabs = []ui.Link{
+	{Label: "Terminal", URL: ""},
+	{Label: "Logs", URL: "/logs"},
+	{Label: "Timeline", URL: "/timeline"},
+	{Label: "Details", URL: "/details"},
+}
+
+var backToSpaces = ui.Link{Label: "Spaces", URL: "/spaces"}
+
+func (d dashboard) spaceRoutes(g *echo.Group) {
+	g.GET("/spaces/:space/timeline", d.live(d.spacePage(d.timelineTab), d.watchSpace))
+	g.GET("/spaces/:space/details", d.live(d.spacePage(d.detailsTab), d.watchSpace))
+	g.POST("/spaces/:space/start", d.changeSpace(d.Spaces.Start))
+	g.POST("/spaces/:space/stop", d.changeSpace(d.Spaces.Stop))
+	g.POST("/spaces/:space/restart", d.changeSpace(d.Spaces.Restart))
+	g.POST("/spaces/:space/delete", d.changeSpace(d.Spaces.Delete))
+}
+
+func spaceURL(space wire.Space) string { return "/spaces/" + space.ID }
+
+// spacePage makes a page of one of a space's tabs, which draws itself inside spaceLayout.
+func (d dashboard) spacePage(tab func(request, wire.Space) (templ.Component, error)) page {
+	return func(r request) (templ.Component, error) {
+		space, err := d.Spaces.Get(r.ctx, r.who, r.Param("space"))
+		if err != nil {
+			return nil, err
+		}
+		return tab(r, space)
+	}
+}
+
+func (d dashboard) watchSpace(r request, _ stream.Events) (<-chan struct{}, error) {
+	space, err := d.Spaces.Get(r.ctx, r.who, r.Param("space"))
+	return d.Spaces.WatchOne(r.ctx, r.who, space.ID), err
+}
+
+func (d dashboard) changeSpace(change func(context.Context, model.Actor, string) (wire.Space, error)) echo.HandlerFunc {
+	return handle(func(r request) error {
+		space, err := change(r.ctx, r.who, r.Param("space"))
+		return r.finish(err, d.spacePage(d.detailsTab), r.next(spaceURL(space)), "")
+	})
+}
+
+func (d dashboard) timelineTab(r request, space wire.Space) (templ.Component, error) {
+	events, err := d.Spaces.Events(r.ctx, r.who, space.ID)
+	return timelineView(space, events), err
+}
+
+func (d dashboard) detailsTab(_ request, space wire.Space) (templ.Component, error) {
+	return detailsView(space, d.url.String()), nil
+}
+
+// tabsUnder returns tabs whose URLs go on from base, with the one at path as the current.
+func tabsUnder(base string, tabs []ui.Link, path string) []ui.Link {
+	links := make([]ui.Link, len(tabs))
+	for i, tab := range tabs {
+		links[i] = ui.Link{Label: tab.Label, URL: base + tab.URL, Current: tab.URL == path}
+	}
+	return links
+}
+
+// headline is the first line of a reason.
+func headline(reason string) string {
+	first, _, _ := strings.Cut(reason, "\n")
+	return first
+}
+
+// evidence is the rest of a reason, such as the end of a log.
+func evidence(reason string) string {
+	_, rest, _ := strings.Cut(reason, "\n")
+	return rest
+}

@@ -1,0 +1,39 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/web/stream"
+)
+
+// No template is named "-", so the paths under it are free for other pages.
+const (
+	importPath   = "/templates/-/import"
+	startersPath = "/templates/-/starters/"
+)
+
+func (d dashboard) templateListRoutes(g *echo.Group) {
+	g.GET("/templates", d.live(d.templateListPage, func(r request, _ stream.Events) (<-chan struct{}, error) {
+		return d.Catalog.Watch(r.ctx), nil
+	}))
+	g.POST(startersPath+":starter", handle(func(r request) error {
+		imported, err := d.Catalog.InstallStarter(r.ctx, r.who, r.Param("starter"), "")
+		return r.finishImport(imported, err, d.templateListPage)
+	}))
+}
+
+func templateURL(name string) string { return "/templates/" + name }
+
+func (d dashboard) templateListPage(r request) (templ.Component, error) {
+	templates, err := d.Catalog.List(r.ctx, r.who)
+	var starters []wire.Starter
+	if err == nil && access.Can(r.who, access.ManageTemplates) {
+		starters, err = d.Catalog.Starters(r.ctx, r.who)
+	}
+	return templateListView(templates, slices.DeleteFunc(starters, func(s wire.Starter) bool { return s.Installed })), err
+}
