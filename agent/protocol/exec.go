@@ -63,6 +63,12 @@ func (t *Terminal) Resize(cols, rows uint16) error {
 	return t.frames.write(FrameResize, binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, cols), rows))
 }
 
+// Ack reports n more bytes of output as drawn. From the first Ack on, the agent
+// sends little ahead of them, so that a flood does not queue up on the way.
+func (t *Terminal) Ack(n int) error {
+	return t.frames.write(FrameAck, binary.BigEndian.AppendUint32(nil, uint32(n)))
+}
+
 // Wait copies the terminal's output to screen until the shell exits, and returns its exit code.
 func (t *Terminal) Wait(screen io.Writer) (exitCode int, err error) {
 	return copyOutput(t.stream, screen, screen)

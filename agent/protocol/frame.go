@@ -19,6 +19,7 @@ const (
 	FrameStderr FrameType = 1
 	FrameResize FrameType = 2 // columns and rows, two big-endian bytes each
 	FrameExit   FrameType = 3 // the exit code, one byte
+	FrameAck    FrameType = 4 // how many more bytes of output the viewer has drawn, four big-endian bytes
 )
 
 // The frames between server and agent.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 const (
 	muxHeaderSize = 12
+	acceptBacklog = 32
 	// streamWindow is the most that a stream buffers for a reader that has stalled.
 	streamWindow = 1 << 20
 	// A dead peer is noticed within the sum of these two.
@@ -38,12 +40,14 @@ type mux struct {
 
 	mu      sync.Mutex
 	streams map[uint32]*muxStream
+	// unclaimed holds the last closes of unknown streams: one can overtake the accepting of its stream.
+	unclaimed []uint32
 }
 
 // newMux starts one end. The server opens the control stream, and the agent accepts it.
 func newMux(conn Stream, isServer bool) (*mux, error) {
 	config := &yamux.Config{
-		AcceptBacklog:          32,
+		AcceptBacklog:          acceptBacklog,
 		EnableKeepAlive:        true,
 		KeepAliveInterval:      pingInterval,
 		ConnectionWriteTimeout: pingTimeout,
@@ -84,10 +88,7 @@ func (m *mux) readControl(frames *FrameReader) {
 		case err != nil:
 			return
 		case kind == frameClosed && len(payload) == 4:
-			if s := m.lookUp(binary.BigEndian.Uint32(payload)); s != nil {
-				s.leave()
-				_ = s.CloseWrite() // wakes a writer that waits for room
-			}
+			m.peerClosed(binary.BigEndian.Uint32(payload))
 		case kind == frameConfig || kind == frameStatus:
 			select {
 			case <-m.latest:
@@ -113,10 +114,16 @@ func (m *mux) next() ([]byte, error) {
 	}
 }
 
-func (m *mux) lookUp(id uint32) *muxStream {
+func (m *mux) peerClosed(id uint32) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.streams[id]
+	s := m.streams[id]
+	if s == nil {
+		m.unclaimed = append(m.unclaimed[max(0, len(m.unclaimed)-4*acceptBacklog):], id)
+	}
+	m.mu.Unlock()
+	if s != nil {
+		s.abandon()
+	}
 }
 
 // track takes the result of opening or accepting a yamux stream.
@@ -129,6 +136,9 @@ func (m *mux) track(raw *yamux.Stream, err error) (Stream, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.streams[raw.StreamID()] = s
+	if slices.Contains(m.unclaimed, raw.StreamID()) {
+		go s.abandon()
+	}
 	return s, nil
 }
 
@@ -169,7 +179,12 @@ func (s *muxStream) Close() error {
 	return nil
 }
 
-func (s *muxStream) peerGone() <-chan struct{} { return s.gone.Done() }
+func (s *muxStream) abandon() {
+	s.leave()
+	_ = s.CloseWrite() // wakes a writer that waits for room
+}
+
+func (s *muxStream) Gone() <-chan struct{} { return s.gone.Done() }
 
 // muxTransport joins the header and the body of a data frame, which yamux writes
 // apart, so that a keystroke costs one packet and one wake-up.

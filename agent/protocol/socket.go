@@ -184,4 +184,4 @@ func (s *socket) SetWriteDeadline(t time.Time) error {
 	return s.ws.SetWriteDeadline(t)
 }
 
-func (s *socket) peerGone() <-chan struct{} { return s.gone.Done() }
+func (s *socket) Gone() <-chan struct{} { return s.gone.Done() }

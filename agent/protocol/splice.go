@@ -3,7 +3,9 @@ package protocol
 import (
 	"errors"
 	"io"
+	"net"
 	"sync"
+	"time"
 )
 
 // chunkSize is the most that is moved at once. Large chunks spread the cost of
@@ -16,11 +18,11 @@ const (
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // Gone is closed once the other end has closed conn altogether, not just ended
-// its direction. What it sent before can still be read. For a connection from
-// outside this package, which cannot tell, the channel is nil.
+// its direction. What it sent before can still be read. For a connection that
+// cannot tell, having no such method, the channel is nil.
 func Gone(conn any) <-chan struct{} {
-	if watched, ok := conn.(interface{ peerGone() <-chan struct{} }); ok {
-		return watched.peerGone()
+	if watched, ok := conn.(interface{ Gone() <-chan struct{} }); ok {
+		return watched.Gone()
 	}
 	return nil
 }
@@ -110,4 +112,25 @@ func moveOnce(dst io.Writer, src io.Reader, buf []byte) (n int, readErr, writeEr
 		_, writeErr = dst.Write(buf[:n])
 	}
 	return n, readErr, writeErr
+}
+
+// Forward splices each connection to listener with what open returns for it, or
+// closes it if open fails. It returns when the listener is closed.
+func Forward(listener net.Listener, open func(net.Conn) (io.ReadWriteCloser, error)) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of file descriptors, for now
+			continue
+		}
+		go func() {
+			defer conn.Close()
+			if other, err := open(conn); err == nil {
+				Splice(conn, other)
+			}
+		}()
+	}
 }

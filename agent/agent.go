@@ -1,0 +1,161 @@
+//go:build unix
+
+// Package agent is the program inside a space. It dials the server, runs what it
+// is configured to, and serves the streams that the server opens. It trusts the
+// server and authorizes nobody. Shells and apps outlive its connections.
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/yurt-spaces/yurt/agent/process"
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/agent/setup"
+	"github.com/yurt-spaces/yurt/agent/terminal"
+)
+
+type agent struct {
+	// ownsNamespace is true in a container, where every visible process is the space's.
+	ownsNamespace bool
+	taskEnv       process.Environment
+	tempDir       string
+
+	log       *setup.Log
+	apps      *setup.Apps
+	terminals *terminal.Set
+
+	link       atomic.Pointer[protocol.Link]
+	lastActive atomic.Int64  // Unix seconds
+	dirty      chan struct{} // the status has changed
+	configured chan struct{} // the configuration has changed
+
+	mu       sync.Mutex
+	config   protocol.Config
+	env      process.Environment
+	phase    protocol.Phase
+	problems []string
+	ports    []int
+	usage    protocol.Usage
+}
+
+func newAgent(ownsNamespace bool) *agent {
+	a := &agent{
+		ownsNamespace: ownsNamespace,
+		taskEnv:       process.TaskEnvironment(),
+		log:           setup.NewLog(os.Stdout),
+		dirty:         make(chan struct{}, 1),
+		configured:    make(chan struct{}, 1),
+		phase:         protocol.PhaseStarting,
+	}
+	a.apps = setup.NewApps(a.changed)
+	a.terminals = terminal.NewSet(a.changed, a.touch)
+	a.touch()
+	a.serveKeyAgent()
+	a.env = a.taskEnv
+	return a
+}
+
+func (a *agent) changed() { notify(a.dirty) }
+
+func (a *agent) touch() { a.lastActive.Store(time.Now().Unix()) }
+
+func notify(flag chan<- struct{}) {
+	select {
+	case flag <- struct{}{}:
+	default:
+	}
+}
+
+func (a *agent) update(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+	a.changed()
+}
+
+func (a *agent) status() protocol.Status {
+	apps, terminals := a.apps.States(), a.terminals.Names()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return protocol.Status{
+		Phase:      a.phase,
+		Problem:    strings.Join(a.problems, "; "),
+		Ports:      slices.Clone(a.ports),
+		Apps:       apps,
+		Terminals:  terminals,
+		Usage:      a.usage,
+		LastActive: time.Unix(a.lastActive.Load(), 0),
+	}
+}
+
+func (a *agent) configure(config protocol.Config) {
+	env := a.taskEnv.With(config.Env)
+	if config.Shell != "" {
+		env = env.WithShell(config.Shell)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	config.Stopping = config.Stopping || a.config.Stopping
+	a.config, a.env = config, env
+	notify(a.configured)
+}
+
+func (a *agent) current() (protocol.Config, setup.Runner) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.config, setup.Runner{Env: a.env, Log: a.log, TempDir: a.tempDir}
+}
+
+// live takes the space through its phases. Apps start after the start-up script, which may install them.
+func (a *agent) live(ctx context.Context) {
+	<-a.configured
+	config, runner := a.current()
+	starting, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	started := make(chan struct{})
+	if config.Stopping {
+		interrupt(errStopping)
+	}
+	go func(config protocol.Config, runner setup.Runner) {
+		defer close(started)
+		a.startUp(starting, config, runner)
+	}(config, runner)
+	for pending := started; !config.Stopping; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-a.configured:
+		case <-pending:
+			pending = nil
+		}
+		if config, runner = a.current(); pending == nil && !config.Stopping {
+			a.apps.Sync(ctx, runner, config.Apps)
+			a.update(func() { a.phase = protocol.PhaseReady })
+		}
+	}
+	interrupt(errStopping)
+	<-started
+	a.note(runner.Script(ctx, "the shutdown script", config.Shutdown))
+	a.update(func() { a.phase = protocol.PhaseStopped })
+}
+
+var errStopping = errors.New("the space is stopping")
+
+func (a *agent) startUp(ctx context.Context, config protocol.Config, runner setup.Runner) {
+	a.note(runner.Dotfiles(ctx, config.Dotfiles))
+	a.note(runner.Script(ctx, "the start-up script", config.Startup))
+}
+
+// note shows a failure to the user, for whom the space stays open to repair it.
+func (a *agent) note(err error) {
+	if err != nil && !errors.Is(err, errStopping) {
+		a.update(func() { a.problems = append(a.problems, err.Error()) })
+	}
+}

@@ -1,0 +1,207 @@
+//go:build unix
+
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// outputGrace lets the last stage of a pipeline finish after its shell has.
+	outputGrace = 250 * time.Millisecond
+	// pipeCapacity is the most that Linux lets an unprivileged process put in a pipe.
+	pipeCapacity = 1 << 20
+)
+
+// Piped is a process with a pipe on each standard stream.
+type Piped struct {
+	*Process
+	Stdin, Stdout, Stderr *os.File
+}
+
+// StartPiped runs c on three pipes.
+func (c Command) StartPiped() (*Piped, error) {
+	inR, inW, inErr := os.Pipe()
+	outR, outW, outErr := os.Pipe()
+	errR, errW, errErr := os.Pipe()
+	defer closeAll(inR, outW, errW)
+	p := &Piped{Stdin: inW, Stdout: outR, Stderr: errR}
+	err := errors.Join(inErr, outErr, errErr)
+	if err == nil {
+		p.Process, err = c.Start(inR, outW, errW)
+	}
+	if err != nil {
+		closeAll(inW, outR, errR)
+		return nil, err
+	}
+	return p, nil
+}
+
+// Relay feeds the process stdin and copies its output until it has exited.
+func (p *Piped) Relay(stdin io.Reader, stdout, stderr io.Writer) {
+	defer p.Stdin.Close()
+	go func() {
+		_, _ = io.Copy(p.Stdin, stdin) // a process need not read its input
+		p.Stdin.Close()
+		_, _ = io.Copy(io.Discard, stdin)
+	}()
+	var copies sync.WaitGroup
+	copies.Go(func() { p.drain(stdout, io.Discard, p.Stdout) })
+	p.drain(stderr, io.Discard, p.Stderr)
+	copies.Wait()
+	<-p.done
+}
+
+// Logged is a process without input whose output goes to a writer.
+type Logged struct {
+	*Process
+	// Finished is closed once the process has exited and its output is written.
+	Finished chan struct{}
+}
+
+// StartLogged runs c with both output streams on one pipe, which keeps their order.
+func (c Command) StartLogged(log io.Writer) (*Logged, error) {
+	inR, inW, inErr := os.Pipe() // a chroot may lack /dev/null
+	outR, outW, outErr := os.Pipe()
+	inW.Close()
+	defer closeAll(inR, outW)
+	p := &Logged{Finished: make(chan struct{})}
+	err := errors.Join(inErr, outErr)
+	if err == nil {
+		p.Process, err = c.Start(inR, outW, outW)
+	}
+	if err != nil {
+		outR.Close()
+		return nil, err
+	}
+	go func() {
+		p.drain(log, log, outR)
+		<-p.done
+		close(p.Finished)
+	}()
+	return p, nil
+}
+
+// drain copies the process's output to dst. What its background children print
+// afterwards goes to late, so that they do not die of a closed pipe.
+func (p *Process) drain(dst, late io.Writer, src *os.File) {
+	p.CopyOutput(dst, src)
+	go func() {
+		_, _ = io.Copy(late, src)
+		src.Close()
+	}()
+}
+
+// CopyOutput copies all that the process wrote to a pipe or terminal, however
+// slow dst is, without waiting for background children that keep it open.
+func (p *Process) CopyOutput(dst io.Writer, src *os.File) {
+	copying, watching := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(watching)
+		select {
+		case <-p.done:
+			_ = src.SetReadDeadline(time.Now().Add(outputGrace))
+		case <-copying:
+		}
+	}()
+	_, err := io.Copy(dst, src)
+	close(copying)
+	<-watching
+	_ = src.SetReadDeadline(time.Time{})
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_, _ = io.CopyN(dst, waiting{src}, pipeCapacity)
+	}
+}
+
+// waiting reads only what is already there.
+type waiting struct{ file *os.File }
+
+func (w waiting) Read(p []byte) (n int, err error) {
+	control(w.file, func(fd int) { n, _ = syscall.Read(fd, p) })
+	if n <= 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// PTY is the controlling side of a pseudo-terminal.
+type PTY struct {
+	*os.File
+	// Device is the side that the process gets. It is closed by StartOn.
+	Device *os.File
+}
+
+// OpenPTY makes a terminal of the given size, or of 80 by 24 for zeros.
+func OpenPTY(cols, rows int) (*PTY, error) {
+	blocking, device, err := pty.Open()
+	if err != nil {
+		return nil, fmt.Errorf("cannot open a pseudo-terminal: %w", err)
+	}
+	defer blocking.Close()
+	// The library leaves its file in blocking mode, where neither Close nor a deadline ends a Read.
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		device.Close()
+		return nil, fmt.Errorf("cannot open a pseudo-terminal: %w", err)
+	}
+	_ = unix.SetNonblock(fd, true)
+	t := &PTY{os.NewFile(uintptr(fd), "pty"), device}
+	t.EditModes(func(modes *unix.Termios) { modes.Iflag |= unix.IUTF8 })
+	t.Resize(80, 24)
+	t.Resize(cols, rows)
+	return t, nil
+}
+
+// EditModes changes the terminal's settings, before StartOn.
+func (t *PTY) EditModes(edit func(*unix.Termios)) {
+	control(t.Device, func(fd int) {
+		if modes, err := unix.IoctlGetTermios(fd, getTermios); err == nil {
+			edit(modes)
+			_ = unix.IoctlSetTermios(fd, setTermios, modes)
+		}
+	})
+}
+
+// Resize sets the window's size, and ignores an impossible one.
+func (t *PTY) Resize(cols, rows int) {
+	if min(cols, rows) > 0 && max(cols, rows) <= math.MaxUint16 {
+		control(t.File, func(fd int) {
+			_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(cols), Row: uint16(rows)})
+		})
+	}
+}
+
+// Close hangs the terminal up.
+func (t *PTY) Close() error {
+	t.Device.Close()
+	return t.File.Close()
+}
+
+// StartOn runs c with t as its controlling terminal.
+func (c Command) StartOn(t *PTY) (*Process, error) {
+	defer t.Device.Close()
+	return c.start(true, t.Device, t.Device, t.Device)
+}
+
+// control runs use unless the file is closed.
+func control(file *os.File, use func(fd int)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+	}
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
