@@ -17,6 +17,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/control/values"
+	"github.com/yurt-spaces/yurt/control/volumes"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -39,6 +40,7 @@ type Control struct {
 	Reconciler *reconcile.Reconciler
 	Spaces     *spaces.Service
 	Values     *values.Service
+	Volumes    *volumes.Service
 }
 
 // New wires the use cases together. Nothing happens in Nomad until Reconciler.Run.
@@ -56,17 +58,21 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	renderer := render.New(db, cluster, c.Values, options.URL)
 	c.Catalog = &catalog.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
 	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub}
+	c.Volumes = &volumes.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
 	c.Reconciler = reconcile.New(reconcile.Parts{
 		DB: db, Nomad: cluster, Renderer: renderer, Values: c.Values, Agents: c.Agents, Log: options.Log,
 	})
 
 	db.OnChange(hub.Publish)
 	hub.Listen(func(changed model.Changed) {
-		if changed.Subject == model.SpaceChanged && changed.By != model.Observer || changed.Subject == model.AgentChanged {
+		switch {
+		case changed.By == model.Observer: // the reconciler knows what it did
+		case changed.Subject == model.SpaceChanged, changed.Subject == model.AgentChanged:
 			c.Reconciler.Wake(changed.ID)
-		}
-		if changed.Subject == model.ProfileChanged {
-			go c.Agents.Refresh(ctx, changed.ID)
+		case changed.Subject == model.VolumeChanged:
+			c.Reconciler.WakeVolume(changed.ID)
+		case changed.Subject == model.ProfileChanged:
+			go c.Agents.Refresh(ctx, model.SpaceFilter{OwnerID: changed.ID})
 		}
 	})
 	return c, nil

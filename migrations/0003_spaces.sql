@@ -7,6 +7,10 @@ CREATE TABLE spaces (
     template_id   TEXT NOT NULL REFERENCES templates (id),
     version       INTEGER NOT NULL,
     variables     TEXT NOT NULL,
+    ran_version   INTEGER NOT NULL,
+    ran_variables TEXT,
+    description   TEXT NOT NULL,
+    protected     BOOLEAN NOT NULL,
     namespace     TEXT NOT NULL,
     wanted        TEXT NOT NULL,
     wanted_at     TIMESTAMP NOT NULL,
@@ -37,20 +41,50 @@ CREATE TABLE launches (
     created_at TIMESTAMP NOT NULL
 );
 
--- No cascade from spaces: a volume's row goes only after its data has, on purpose.
 CREATE TABLE volumes (
-    id         TEXT PRIMARY KEY,
-    space_id   TEXT REFERENCES spaces (id),
-    owner_id   TEXT REFERENCES users (id),
-    name       TEXT NOT NULL,
-    type       TEXT NOT NULL,
-    namespace  TEXT NOT NULL,
-    source     TEXT NOT NULL,
-    nomad_id   TEXT NOT NULL,
-    spec       TEXT NOT NULL,
-    created_at TIMESTAMP NOT NULL,
-    UNIQUE (space_id, name),
+    id              TEXT PRIMARY KEY,
+    scope           TEXT NOT NULL,
+    owner_id        TEXT REFERENCES users (id),
+    name            TEXT NOT NULL,
+    type            TEXT NOT NULL,
+    namespace       TEXT NOT NULL,
+    source          TEXT NOT NULL,
+    nomad_id        TEXT NOT NULL,
+    spec            TEXT NOT NULL,
+    registered      BOOLEAN NOT NULL,
+    size            BIGINT NOT NULL,
+    wanted_size     BIGINT NOT NULL,
+    snapshot_id     TEXT,
+    last_space_id   TEXT NOT NULL,
+    last_space_name TEXT NOT NULL,
+    erasing         BOOLEAN NOT NULL,
+    trouble         TEXT NOT NULL,
+    created_at      TIMESTAMP NOT NULL,
     UNIQUE (namespace, type, source)
+);
+CREATE INDEX volumes_owner ON volumes (owner_id);
+CREATE UNIQUE INDEX volumes_of_user ON volumes (owner_id, namespace, name, type) WHERE scope = 'user' AND NOT erasing;
+CREATE UNIQUE INDEX volumes_shared ON volumes (name) WHERE scope = 'shared' AND NOT erasing;
+
+-- No cascade from spaces: a space is forgotten only once its volumes are erased or detached.
+CREATE TABLE mounts (
+    space_id  TEXT NOT NULL REFERENCES spaces (id),
+    volume_id TEXT NOT NULL REFERENCES volumes (id) ON DELETE CASCADE,
+    PRIMARY KEY (space_id, volume_id)
+);
+CREATE INDEX mounts_volume ON mounts (volume_id);
+
+CREATE TABLE snapshots (
+    id          TEXT PRIMARY KEY,
+    volume_id   TEXT NOT NULL REFERENCES volumes (id),
+    name        TEXT NOT NULL,
+    provider_id TEXT NOT NULL,
+    size        BIGINT NOT NULL,
+    ready       BOOLEAN NOT NULL,
+    erasing     BOOLEAN NOT NULL,
+    failure     TEXT NOT NULL,
+    created_at  TIMESTAMP NOT NULL,
+    UNIQUE (volume_id, name)
 );
 
 CREATE TABLE events (

@@ -28,6 +28,7 @@ type Subject int
 const (
 	SpaceChanged Subject = iota
 	TemplateChanged
+	VolumeChanged
 	ProfileChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.
 	AccessChanged
@@ -41,7 +42,7 @@ const (
 type Changed struct {
 	Subject Subject
 	ID      string
-	OwnerID string // of a space
+	OwnerID string // of a space or a volume
 	By      Actor
 }
 

@@ -2,6 +2,8 @@ package model
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,14 +28,20 @@ var ErrStale = errors.New("the space changed meanwhile")
 
 // Space is one workspace: what is wanted of it, and what was last seen.
 type Space struct {
-	ID         string
-	Revision   int64 // counts saves, so that none overwrites what it has not seen
-	OwnerID    *string
-	Name       string
-	TemplateID string
-	Version    int
-	Variables  wire.Values `gorm:"serializer:json"`
-	Namespace  string
+	ID          string
+	Revision    int64 // counts saves, so that none overwrites what it has not seen
+	OwnerID     *string
+	Name        string
+	TemplateID  string
+	Version     int
+	Variables   wire.Values `gorm:"serializer:json"`
+	Namespace   string
+	Description string
+	Protected   bool
+
+	// What the space last started cleanly with.
+	RanVersion   int
+	RanVariables wire.Values `gorm:"serializer:json"`
 
 	Wanted       Goal
 	WantedAt     time.Time
@@ -54,7 +62,7 @@ type Space struct {
 
 	Owner    *User
 	Template *Template
-	Volumes  []Volume
+	Volumes  []Volume `gorm:"many2many:mounts"` // all that it uses
 }
 
 // Want sets a goal together with the state that goes with it, so that whoever waits
@@ -81,6 +89,24 @@ func (s *Space) OwnerName() string {
 		return ""
 	}
 	return s.Owner.Username
+}
+
+// FullName is NAME@OWNER.
+func (s *Space) FullName() string { return s.Name + "@" + s.OwnerName() }
+
+// OwnVolumes lists the volumes that are the space's alone.
+func (s *Space) OwnVolumes() []Volume {
+	return slices.DeleteFunc(slices.Clone(s.Volumes), func(volume Volume) bool { return volume.Scope != wire.SpaceVolume })
+}
+
+// Outdated reports whether new spaces of its template get another version.
+func (s *Space) Outdated() bool {
+	return s.Template.Published != 0 && s.Version != s.Template.Published
+}
+
+// CanRollBack reports whether the space has been updated since it last started cleanly.
+func (s *Space) CanRollBack() bool {
+	return s.RanVersion != 0 && (s.RanVersion != s.Version || !maps.EqualFunc(s.RanVariables, s.Variables, wire.SameValue))
 }
 
 // Changed is the announcement that something about the space is new.
@@ -112,6 +138,7 @@ type SpaceFilter struct {
 	OwnerID            string
 	Owner, Template    string // names
 	State              wire.State
+	Outdated           bool
 	Search             string // part of the name
 	AfterName, AfterID string
 	Limit              int
@@ -131,6 +158,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		if match[1] != "" {
 			query = query.Where(match[0], match[1])
 		}
+	}
+	if filter.Outdated {
+		query = query.Where(`"Template".published NOT IN (0, spaces.version)`)
 	}
 	if filter.Search != "" {
 		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")

@@ -1,31 +1,181 @@
 package model
 
-import "time"
+import (
+	"errors"
+	"slices"
+	"time"
 
-// Volume is storage that Yurt creates in Nomad.
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// Volume is storage in Nomad that Yurt keeps track of.
 type Volume struct {
 	ID        string
-	SpaceID   *string // nil: detached, and kept
-	OwnerID   *string
-	Name      string // within its template
-	Type      string // csi or host
+	Scope     wire.VolumeScope
+	OwnerID   *string // nil for a shared one
+	Name      string  // as templates know it
+	Type      string  // csi or host
 	Namespace string
 	Source    string // what jobs call it
 	NomadID   string // empty until it has been created; from then on it is never created again
 	Spec      string // JSON, with secrets named but not included
-	CreatedAt time.Time
+	// Registered storage existed before Yurt knew of it, and is not Yurt's to erase.
+	Registered bool
+
+	Size, WantedSize int64   // bytes
+	SnapshotID       *string // what it will be made from, until it is
+	// The space that it was last detached from.
+	LastSpaceID, LastSpaceName string
+	Erasing                    bool
+	Trouble                    string
+	CreatedAt                  time.Time
+
+	Owner     *User
+	Spaces    []Space    `gorm:"many2many:mounts"`
+	Snapshots []Snapshot `gorm:"foreignKey:VolumeID"`
 }
 
 // Created reports whether the volume has existed in Nomad, and so may hold data.
 func (v Volume) Created() bool { return v.NomadID != "" }
 
-// SaveVolume stores a new or changed volume.
-func (tx *Tx) SaveVolume(volume *Volume) error { return tx.db.Save(volume).Error }
+// Growing reports whether the volume is smaller than it is meant to be.
+func (v Volume) Growing() bool { return v.Created() && v.WantedSize > v.Size }
 
-// MarkVolumeCreated records the ID under which Nomad holds a volume.
-func (tx *Tx) MarkVolumeCreated(id, nomadID string) error {
-	return tx.db.Model(&Volume{ID: id}).Update("nomad_id", nomadID).Error
+// Overdue reports whether the volume is to be created now, rather than at a space's first start.
+func (v Volume) Overdue() bool {
+	return !v.Created() && (v.Scope == wire.SharedVolume || v.SnapshotID != nil)
 }
 
-// RemoveVolume forgets a volume that Nomad no longer holds.
-func (tx *Tx) RemoveVolume(id string) error { return tx.db.Delete(&Volume{ID: id}).Error }
+// volumes selects volumes with their owners, snapshots and the spaces that use them.
+func (q Queries) volumes() *gorm.DB {
+	return q.db.Joins("Owner").Preload("Spaces.Owner").
+		Preload("Snapshots", func(db *gorm.DB) *gorm.DB { return db.Order("created_at DESC") })
+}
+
+// Volume finds a volume by ID.
+func (q Queries) Volume(id string) (*Volume, error) {
+	return one[Volume](q.volumes().Where("volumes.id = ?", id), "volume", id)
+}
+
+// VolumeFilter selects volumes. Empty fields select all.
+type VolumeFilter struct {
+	VisibleTo string // a user's ID: theirs and the shared ones
+	Name      string
+}
+
+// Volumes lists the volumes that match a filter, by name and age.
+func (q Queries) Volumes(filter VolumeFilter) ([]Volume, error) {
+	query := q.volumes().Order("volumes.name, volumes.created_at")
+	if filter.VisibleTo != "" {
+		query = query.Where("volumes.owner_id = ? OR volumes.scope = ?", filter.VisibleTo, wire.SharedVolume)
+	}
+	if filter.Name != "" {
+		query = query.Where("volumes.name = ?", filter.Name)
+	}
+	return all[Volume](query)
+}
+
+// VolumesInReach lists, newest first, the volumes that a space could come to use by
+// their names: its owner's, the shared ones, and those that were detached from it.
+func (q Queries) VolumesInReach(space *Space) ([]Volume, error) {
+	return all[Volume](q.db.Where("NOT erasing").
+		Where("scope = ? OR owner_id = ? AND (scope = ? OR last_space_id = ?)", wire.SharedVolume, space.OwnerID, wire.UserVolume, space.ID).
+		Order("created_at DESC"))
+}
+
+// BusyVolumes lists the IDs of the volumes that the reconciler has work to do on.
+func (q Queries) BusyVolumes() (ids []string, err error) {
+	busySnapshots := q.db.Model(&Snapshot{}).Select("volume_id").Where("erasing OR NOT ready AND failure = ''")
+	err = q.db.Model(&Volume{}).Where(
+		"erasing OR nomad_id <> '' AND wanted_size > size OR nomad_id = '' AND (scope = ? OR snapshot_id IS NOT NULL) OR id IN (?)",
+		wire.SharedVolume, busySnapshots).Pluck("id", &ids).Error
+	return ids, err
+}
+
+func (tx *Tx) announceVolume(volume *Volume) {
+	changed := Changed{Subject: VolumeChanged, ID: volume.ID}
+	if volume.OwnerID != nil {
+		changed.OwnerID = *volume.OwnerID
+	}
+	tx.announce(changed)
+}
+
+// ErrVolumeTaken says that a new volume's name, or its place in Nomad, is another's already.
+var ErrVolumeTaken = Errorf(ErrConflict, "Yurt already has a volume of that name, or knows that storage by another")
+
+// AddVolume stores a new volume.
+func (tx *Tx) AddVolume(volume *Volume) error {
+	tx.announceVolume(volume)
+	if volume.SnapshotID != nil {
+		if snapshot, err := tx.Snapshot(*volume.SnapshotID); err != nil || snapshot.Erasing {
+			return Errorf(ErrConflict, "the snapshot was deleted just now")
+		}
+	}
+	err := tx.db.Omit(clause.Associations).Create(volume).Error
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
+		return ErrVolumeTaken
+	}
+	return err
+}
+
+// EditVolume changes a volume as it is now, whatever its caller last saw.
+func (tx *Tx) EditVolume(id string, edit func(*Volume) error) error {
+	volume, err := tx.Volume(id)
+	if err != nil {
+		return err
+	}
+	if err := edit(volume); err != nil {
+		return err
+	}
+	tx.announceVolume(volume)
+	return tx.db.Select("*").Omit(clause.Associations).Updates(volume).Error
+}
+
+// RemoveVolume forgets a volume that has no snapshots left.
+func (tx *Tx) RemoveVolume(volume *Volume) error {
+	tx.announceVolume(volume)
+	return tx.db.Delete(&Volume{ID: volume.ID}).Error
+}
+
+type mount struct{ SpaceID, VolumeID string }
+
+// SetVolumes makes these the volumes that a space uses. Its own that are not among them are detached and kept.
+func (tx *Tx) SetVolumes(space *Space, volumes []Volume) error {
+	has := func(list []Volume, id string) bool {
+		return slices.ContainsFunc(list, func(volume Volume) bool { return volume.ID == id })
+	}
+	for _, old := range space.Volumes {
+		if !has(volumes, old.ID) {
+			if err := tx.detach(space, old.ID); err != nil {
+				return err
+			}
+		}
+	}
+	for i, volume := range volumes {
+		if !has(space.Volumes, volume.ID) {
+			tx.announceVolume(&volumes[i])
+			if err := tx.db.Create(&mount{space.ID, volume.ID}).Error; err != nil {
+				return err
+			}
+		}
+	}
+	space.Volumes = volumes
+	return nil
+}
+
+func (tx *Tx) detach(space *Space, volumeID string) error {
+	if err := tx.db.Where("space_id = ? AND volume_id = ?", space.ID, volumeID).Delete(&mount{}).Error; err != nil {
+		return err
+	}
+	return tx.EditVolume(volumeID, func(volume *Volume) error {
+		if volume.Scope == wire.SpaceVolume {
+			volume.LastSpaceID, volume.LastSpaceName = space.ID, space.Name
+			// No job has ever had it, so there is nothing in it to keep.
+			volume.Erasing = !volume.Created() && volume.SnapshotID == nil
+		}
+		return nil
+	})
+}

@@ -20,7 +20,9 @@ type Amendment struct {
 	Run          int
 	Owner, Space string
 	// Sources are the names in Nomad of the space's own volumes, by their names in the template.
-	Sources  map[string]string
+	Sources map[string]string
+	// Shared are the names in Nomad of shared volumes, by the sources that the template gives.
+	Shared   map[string]string
 	Defaults wire.JobDefaults
 }
 
@@ -29,7 +31,7 @@ func (c *Client) Amend(job *Job, amendment Amendment) error {
 	job.applyDefaults(amendment.Defaults)
 	c.name(job, amendment)
 	job.runOnce()
-	if err := job.pointAtVolumes(amendment.Sources); err != nil {
+	if err := job.pointAtVolumes(amendment.Sources, amendment.Shared); err != nil {
 		return err
 	}
 	c.lendTools(job)
@@ -76,11 +78,13 @@ func (j *Job) runOnce() {
 	}
 }
 
-func (j *Job) pointAtVolumes(sources map[string]string) error {
+func (j *Job) pointAtVolumes(sources, shared map[string]string) error {
 	for _, group := range j.spec.TaskGroups {
 		for name, request := range group.Volumes {
 			spec := j.specOf(request)
 			switch {
+			case spec == nil && shared[request.Source] != "":
+				request.Source, request.PerAlloc = shared[request.Source], false
 			case spec == nil && strings.HasPrefix(request.Source, namePrefix):
 				return &Fault{Path: volumePath(group, name, "source"),
 					Message: fmt.Sprintf("volume %q names %q, and names that start with %q are Yurt's own", name, request.Source, namePrefix)}

@@ -100,6 +100,19 @@ func (j *Job) specOf(request *api.VolumeRequest) *templates.Volume {
 	return &j.volumes[at]
 }
 
+// SourcesWithoutSpec lists the volumes that the job mounts and its template does not describe. Call it before Amend.
+func (j *Job) SourcesWithoutSpec() (sources []string) {
+	for _, group := range j.spec.TaskGroups {
+		for _, request := range group.Volumes {
+			if j.specOf(request) == nil {
+				sources = append(sources, request.Source)
+			}
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
+
 func taskPath(group *api.TaskGroup, task *api.Task, rest ...string) []string {
 	return append([]string{"group", valueOf(group.Name), "task", task.Name}, rest...)
 }

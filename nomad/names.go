@@ -1,6 +1,9 @@
 package nomad
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // The keys of a job's meta. Yurt touches no job whose marks are not its own.
 const (
@@ -30,3 +33,10 @@ func (c *Client) SpaceOf(jobID string) (string, bool) { return strings.CutPrefix
 
 // VolumeSource is the name under which Nomad holds the volume with this ID.
 func (c *Client) VolumeSource(volumeID string) string { return c.prefix() + "vol-" + volumeID }
+
+// IsAnothers reports whether the ID of a job or a volume is that of another installation of Yurt.
+func (c *Client) IsAnothers(id string) bool {
+	return anyInstallation.MatchString(id) && !strings.HasPrefix(id, c.prefix())
+}
+
+var anyInstallation = regexp.MustCompile(`^` + namePrefix + `[a-z2-7]{8}-(vol-)?[a-z2-7]{16}$`)

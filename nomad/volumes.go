@@ -3,7 +3,9 @@ package nomad
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
@@ -30,6 +32,10 @@ type VolumeState struct {
 	Exists bool
 	// Claimed is true while any allocation has it, which can outlast the allocation's end.
 	Claimed bool
+	// Holders are the IDs of the spaces whose allocations have it.
+	Holders  []string
+	PluginID string
+	Size     int64
 	// Unready says what must happen before it can be created, mounted or deleted.
 	Unready          string
 	NodeID, HostPath string // of a host volume
@@ -37,22 +43,44 @@ type VolumeState struct {
 
 // ObserveVolume reads the state of a volume and of its storage plugin.
 func (c *Client) ObserveVolume(ctx context.Context, ref VolumeRef, pluginID string) (VolumeState, error) {
+	state, err := c.observeVolume(ctx, ref)
+	if err == nil && ref.Type == CSIVolume {
+		state.Unready, err = c.pluginTrouble(ctx, pluginID)
+	}
+	return state, err
+}
+
+func (c *Client) observeVolume(ctx context.Context, ref VolumeRef) (VolumeState, error) {
 	if ref.Type == HostVolume {
 		return c.observeHostVolume(ctx, ref)
 	}
+	return c.observeCSIVolume(ctx, ref)
+}
+
+func (c *Client) observeCSIVolume(ctx context.Context, ref VolumeRef) (VolumeState, error) {
 	state := VolumeState{VolumeRef: ref}
 	volume, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.CSIVolume, *api.QueryMeta, error) {
-		return c.calls.CSIVolumes().Info(ref.Source, options)
+		return c.calls.CSIVolumes().Info(url.PathEscape(ref.Source), options)
 	})
-	switch {
-	case err == nil:
-		state.Exists, state.ID = true, volume.ID
-		state.Claimed = len(volume.ReadAllocs)+len(volume.WriteAllocs) > 0
-	case !says(err, "volume not found"):
+	if says(err, "volume not found") {
+		return state, nil
+	}
+	if err != nil {
 		return state, err
 	}
-	state.Unready, err = c.pluginTrouble(ctx, pluginID)
-	return state, err
+	state.Exists, state.ID, state.PluginID = true, volume.ID, volume.PluginID
+	state.Size = cmp.Or(volume.Capacity, volume.RequestedCapacityMin)
+	state.Claimed, state.Holders = len(volume.ReadAllocs)+len(volume.WriteAllocs) > 0, c.holders(volume.Allocations)
+	return state, nil
+}
+
+func (c *Client) holders(allocs []*api.AllocationListStub) (spaceIDs []string) {
+	for _, alloc := range allocs {
+		if spaceID, ours := c.SpaceOf(alloc.JobID); ours && live(alloc) {
+			spaceIDs = append(spaceIDs, spaceID)
+		}
+	}
+	return spaceIDs
 }
 
 func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeState, error) {
@@ -79,7 +107,8 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 		return state, err
 	}
 	state.Exists, state.NodeID, state.HostPath = true, volume.NodeID, volume.HostPath
-	state.Claimed = slices.ContainsFunc(volume.Allocations, live)
+	state.PluginID, state.Size = volume.PluginID, cmp.Or(volume.CapacityBytes, volume.RequestedCapacityMinBytes)
+	state.Claimed, state.Holders = slices.ContainsFunc(volume.Allocations, live), c.holders(volume.Allocations)
 	return state, nil
 }
 
@@ -101,16 +130,17 @@ func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates
 	})
 }
 
-// DeleteVolume erases a volume and its data. Pass the state just observed: Nomad has
-// the plugin destroy a CSI volume first, and only then looks whether it is in use.
-func (c *Client) DeleteVolume(ctx context.Context, volume VolumeState) error {
+// DeleteVolume erases a volume and its data. It looks for claims at the last moment, because
+// Nomad has the plugin destroy a CSI volume first, and only then looks whether it is in use.
+func (c *Client) DeleteVolume(ctx context.Context, ref VolumeRef) error {
+	volume, err := c.observeVolume(ctx, ref)
+	if err != nil || !volume.Exists {
+		return err
+	}
 	if volume.Claimed {
-		return fmt.Errorf("volume %s is still in use", volume.Source)
+		return errors.New("it is still in use")
 	}
-	if !volume.Exists {
-		return nil
-	}
-	err := write(ctx, storageTimeout, volume.Namespace, func(options *api.WriteOptions) error {
+	err = write(ctx, storageTimeout, volume.Namespace, func(options *api.WriteOptions) error {
 		if volume.Type == CSIVolume {
 			// Despite its name, the field takes Nomad's ID.
 			return c.calls.CSIVolumes().DeleteOpts(&api.CSIVolumeDeleteRequest{ExternalVolumeID: volume.ID}, options)
@@ -136,6 +166,9 @@ func DescribeVolume(ref VolumeRef, spec templates.Volume) any {
 	}
 	return volume
 }
+
+// PluginOf returns the plugin that makes a volume. For a host volume, Nomad's own is the default.
+func PluginOf(spec templates.Volume) string { return cmp.Or(spec.PluginID, "mkdir") }
 
 func csiVolume(ref VolumeRef, spec templates.Volume) *api.CSIVolume {
 	// The plugin tells volumes apart by Name, so that must be the space's own too.
@@ -170,7 +203,7 @@ func topologies(segments []map[string]string) (list []*api.CSITopology) {
 
 func hostVolume(ref VolumeRef, spec templates.Volume) *api.HostVolume {
 	volume := &api.HostVolume{
-		Name: ref.Source, Namespace: ref.Namespace, PluginID: cmp.Or(spec.PluginID, "mkdir"),
+		Name: ref.Source, Namespace: ref.Namespace, PluginID: PluginOf(spec),
 		NodePool: spec.NodePool, NodeID: spec.NodeID, Parameters: spec.Parameters,
 		RequestedCapacityMinBytes: spec.CapacityMin, RequestedCapacityMaxBytes: cmp.Or(spec.CapacityMax, spec.CapacityMin),
 	}

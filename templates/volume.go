@@ -9,14 +9,17 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/yurt-spaces/yurt/client/wire"
 )
 
 // Volume is one volume spec, evaluated for a space.
 type Volume struct {
-	Name     string   `json:"name"`    // stable within the template
-	Aliases  []string `json:"aliases"` // the source values in the job that mean this volume
-	Type     string   `json:"type"`    // csi or host
-	PluginID string   `json:"plugin_id,omitempty"`
+	Name     string           `json:"name"`    // stable within the template
+	Aliases  []string         `json:"aliases"` // the source values in the job that mean this volume
+	Type     string           `json:"type"`    // csi or host
+	PluginID string           `json:"plugin_id,omitempty"`
+	Scope    wire.VolumeScope `json:"scope,omitempty"` // empty: one for each space
 
 	// External is storage that exists already: shared, and never created or
 	// deleted by Yurt. Aliases[0] is what Nomad knows it by.
@@ -66,7 +69,7 @@ type Constraint struct {
 var volumeKeys = []string{
 	"id", "name", "namespace", "type", "plugin_id", "external_id", "host_path", "capacity", "capacity_min", "capacity_max",
 	"capability", "parameters", "mount_options", "secrets", "context", "topology_request", "snapshot_id", "clone_id",
-	"node_pool", "node_id", "constraint",
+	"node_pool", "node_id", "constraint", "scope",
 }
 
 // fields is a block as both HCL1 and Nomad's driver config give it: a nested
@@ -93,7 +96,7 @@ func (r *volumeReader) fail(hint, format string, args ...any) {
 func (r *volumeReader) read(label string, spec fields) Volume {
 	at := func(key string) any { r.key = key; return spec[key] }
 	v := Volume{
-		Type: strings.ToLower(r.text(at("type"))), PluginID: r.text(at("plugin_id")),
+		Type: strings.ToLower(r.text(at("type"))), PluginID: r.text(at("plugin_id")), Scope: wire.VolumeScope(r.text(at("scope"))),
 		ExternalID: r.text(at("external_id")), HostPath: r.text(at("host_path")),
 		CapacityMin: r.size(at("capacity_min")), CapacityMax: r.size(at("capacity_max")),
 		Capabilities: r.capabilities(at("capability")), MountOptions: r.mountOptions(at("mount_options")),
@@ -109,6 +112,9 @@ func (r *volumeReader) read(label string, spec fields) Volume {
 	case v.Type != "csi" && v.Type != "host":
 		r.key = "type"
 		r.fail(`Set type = "csi" or type = "host".`, "a volume's type must be csi or host")
+	case v.Scope != "" && v.Scope != wire.SpaceVolume && v.Scope != wire.UserVolume:
+		r.key = "scope"
+		r.fail("For a volume that all spaces share, name one that an admin has added as the group volume's source.", "a volume's scope must be space or user")
 	case v.Name == "":
 		r.fail("Set id and name.", "this volume has no name")
 	case v.Type == "csi" && v.PluginID == "":

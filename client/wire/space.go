@@ -20,20 +20,27 @@ func (s State) Settled() bool { return s == Running || s == Stopped || s == Fail
 
 // Space is one remote workspace.
 type Space struct {
-	ID        string        `json:"id"`
-	Name      string        `json:"name"`
-	Owner     string        `json:"owner"`
-	Template  string        `json:"template"`
-	Version   int           `json:"version" doc:"The version of the template that the space is on."`
-	State     State         `json:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
-	Reason    string        `json:"reason" doc:"Why it is in that state, in plain words. A failure's has several lines."`
-	Variables Values        `json:"variables"`
-	Job       Job           `json:"job"`
-	Node      string        `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
-	Volumes   []SpaceVolume `json:"volumes"`
-	CreatedAt time.Time     `json:"created_at"`
-	UpdatedAt time.Time     `json:"updated_at"`
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	Owner       string    `json:"owner"`
+	Template    string    `json:"template"`
+	Version     int       `json:"version" doc:"The version of the template that the space is on."`
+	Outdated    bool      `json:"outdated" doc:"New spaces of its template get another version."`
+	CanRollBack bool      `json:"can_roll_back" doc:"It has been updated since it last started cleanly."`
+	Description string    `json:"description"`
+	Protected   bool      `json:"protected" doc:"It cannot be deleted."`
+	State       State     `json:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
+	Reason      string    `json:"reason" doc:"Why it is in that state, in plain words. A failure's has several lines."`
+	Variables   Values    `json:"variables"`
+	Job         Job       `json:"job"`
+	Node        string    `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
+	Volumes     []Mount   `json:"volumes"`
+	CreatedAt   time.Time `json:"created_at"`
+	UpdatedAt   time.Time `json:"updated_at"`
 }
+
+// Settled reports whether the space stays as it is until something happens to it.
+func (s Space) Settled() bool { return s.State.Settled() }
 
 // Job names a space's job in Nomad.
 type Job struct {
@@ -41,21 +48,25 @@ type Job struct {
 	Namespace string `json:"namespace"`
 }
 
-// SpaceVolume is one of a space's own volumes.
-type SpaceVolume struct {
-	Name string `json:"name"`
-	ID   string `json:"id" doc:"Its ID in Nomad. A host volume has none before the first start."`
-	Type string `json:"type" enum:"csi,host"`
+// Mount is a volume that a space uses.
+type Mount struct {
+	Name   string      `json:"name"`
+	ID     string      `json:"id" doc:"Its ID in Nomad. A host volume has none before the first start."`
+	Type   string      `json:"type" enum:"csi,host"`
+	Volume string      `json:"volume" doc:"Its ID in Yurt."`
+	Scope  VolumeScope `json:"scope" enum:"space,user,shared" doc:"Only those of scope space are erased with the space."`
 }
 
 // NewSpace asks for a space.
 type NewSpace struct {
-	Name      string `json:"name" doc:"Up to 40 letters, digits and hyphens. Capitals are lowered."`
-	Template  string `json:"template"`
-	Version   int    `json:"version,omitempty" doc:"For admins: a draft or older version, in place of the published one."`
-	Preset    string `json:"preset,omitempty" doc:"A preset of the template, whose values the variables override."`
-	Variables Values `json:"variables,omitempty"`
-	Start     *bool  `json:"start,omitempty" doc:"True unless given."`
+	Name      string                  `json:"name" doc:"Up to 40 letters, digits and hyphens. Capitals are lowered."`
+	Template  string                  `json:"template,omitempty" doc:"Required, except with fork."`
+	Version   int                     `json:"version,omitempty" doc:"For admins: a draft or older version, in place of the published one."`
+	Preset    string                  `json:"preset,omitempty" doc:"A preset of the template, whose values the variables override."`
+	Variables Values                  `json:"variables,omitempty"`
+	Volumes   map[string]VolumeChoice `json:"volumes,omitempty" maxProperties:"50" doc:"Existing data for the template's volumes, by name."`
+	Fork      string                  `json:"fork,omitempty" maxLength:"100" doc:"The ID of a snapshot. The space gets a copy of it, and by default the template and values of the space that it was taken of."`
+	Start     *bool                   `json:"start,omitempty" doc:"True unless given."`
 }
 
 // SpaceQuery selects a page of spaces, ordered by name.
@@ -64,6 +75,7 @@ type SpaceQuery struct {
 	Owner    string `query:"owner"`
 	Template string `query:"template"`
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
+	Outdated bool   `query:"outdated"`
 	Search   string `query:"search" maxLength:"100" doc:"Part of the name."`
 	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string `query:"cursor" doc:"The next of the previous page."`

@@ -1,13 +1,26 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
+	"reflect"
 	"time"
 )
 
 // Values holds a space's variables by name. They stay raw JSON so that large
 // numbers and unnormalised text arrive exactly as they were sent.
 type Values map[string]json.RawMessage
+
+// SameValue reports whether two values are equal, however their JSON is spelt.
+func SameValue(a, b json.RawMessage) bool {
+	decode := func(raw json.RawMessage) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // a missing value stays nil
+		return value
+	}
+	return bytes.Equal(a, b) || len(a) > 0 && len(b) > 0 && reflect.DeepEqual(decode(a), decode(b))
+}
 
 // VariableType is the shape of a variable's value.
 type VariableType string

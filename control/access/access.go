@@ -11,11 +11,13 @@ type Permission string
 
 // The permissions. Each reads as the end of "you may not ...".
 const (
-	ManageTemplates Permission = "manage templates"
-	ManageUsers     Permission = "manage users"
-	ManageSpaces    Permission = "manage other people's spaces"
-	ManageSettings  Permission = "change the installation's settings"
-	RunRiskyJobs    Permission = "run jobs that reach beyond their space"
+	ManageTemplates     Permission = "manage templates"
+	ManageUsers         Permission = "manage users"
+	ManageSpaces        Permission = "manage other people's spaces"
+	ManageSettings      Permission = "change the installation's settings"
+	ManageSharedVolumes Permission = "manage shared volumes"
+	AdoptVolumes        Permission = "adopt volumes that Nomad has"
+	RunRiskyJobs        Permission = "run jobs that reach beyond their space"
 )
 
 // Can reports whether who has a permission.
@@ -65,6 +67,17 @@ func Space(who model.Actor, space *model.Space, action Action, askedAs string) e
 		return model.NotFound("space", askedAs)
 	case action == Enter:
 		return model.Errorf(model.ErrForbidden, "only its owner may enter space %q", space.Name)
+	}
+	return nil
+}
+
+// Volume refuses an action on a volume, as Space does. Everyone may see a shared one.
+func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
+	switch {
+	case volume.OwnerID == nil && action != See:
+		return Require(who, ManageSharedVolumes)
+	case volume.OwnerID != nil && !Sees(who, *volume.OwnerID):
+		return model.NotFound("volume", askedAs)
 	}
 	return nil
 }

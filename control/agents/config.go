@@ -18,10 +18,10 @@ func (r *Registry) AskToStop(ctx context.Context, space *model.Space) error {
 	return nil
 }
 
-// Refresh tells the agents of a user's spaces of a change to the user or to the spaces.
+// Refresh tells the agents of some spaces of a change to those spaces or their owner.
 // One that cannot be told is on its way out, and hears of it when it reconnects.
-func (r *Registry) Refresh(ctx context.Context, ownerID string) {
-	spaces, _ := r.DB.Read(ctx).Spaces(model.SpaceFilter{OwnerID: ownerID})
+func (r *Registry) Refresh(ctx context.Context, filter model.SpaceFilter) {
+	spaces, _ := r.DB.Read(ctx).Spaces(filter)
 	for i := range spaces {
 		if agent := r.get(spaces[i].ID); agent.Connected {
 			_ = r.configure(ctx, agent.conn, &spaces[i], false)

@@ -62,7 +62,7 @@ func (s *Service) trySample(ctx context.Context, source *templates.Template, tri
 	if err != nil {
 		return err
 	}
-	result, err := s.Renderer.Draft(ctx, source, space)
+	result, err := s.Renderer.Draft(ctx, source, space, render.Options{})
 	if err != nil {
 		return explainUnrendered(err, trial, preview)
 	}
@@ -75,11 +75,11 @@ func (s *Service) trySample(ctx context.Context, source *templates.Template, tri
 		return err
 	}
 	for _, volume := range result.Volumes {
-		spec, err := render.SpecOf(volume)
+		spec, err := render.SpecOf(volume.Volume)
 		if err != nil {
 			return err
 		}
-		preview.Volumes = append(preview.Volumes, nomad.DescribeVolume(render.RefOf(volume), spec))
+		preview.Volumes = append(preview.Volumes, nomad.DescribeVolume(render.RefOf(volume.Volume), spec))
 	}
 
 	findings, err := s.Nomad.Check(ctx, result.Job, []string{space.ID, space.Name})

@@ -24,7 +24,7 @@ func (s *Service) Import(ctx context.Context, who model.Actor, name string, requ
 	if err != nil {
 		return wire.Imported{}, err
 	}
-	message, err := checkNote(request.Message)
+	message, err := names.Note("message", request.Message)
 	if err != nil {
 		return wire.Imported{}, err
 	}

@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/model"
 )
-
-const longestNote = 1000
 
 // edit changes a template in one transaction, and describes the result.
 func (s *Service) edit(ctx context.Context, who model.Actor, name string, number int,
@@ -47,17 +44,9 @@ func publish(tx *model.Tx, template *model.Template, version *model.TemplateVers
 // Deprecate stops new spaces of a template, with a message for those who try. An empty one undoes that.
 func (s *Service) Deprecate(ctx context.Context, who model.Actor, name, message string) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(_ *model.Tx, template *model.Template, _ *model.TemplateVersion) (err error) {
-		template.Deprecated, err = checkNote(message)
+		template.Deprecated, err = names.Note("message", message)
 		return err
 	})
-}
-
-func checkNote(message string) (string, error) {
-	message = strings.Join(strings.Fields(message), " ")
-	if len(message) > longestNote || strings.ContainsFunc(message, unicode.IsControl) {
-		return "", wire.FieldErrors{"message": fmt.Sprintf("must be plain text of at most %d bytes", longestNote)}
-	}
-	return message, nil
 }
 
 // Open lets members run the kinds of risk that the published version has, and those

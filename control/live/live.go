@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"iter"
 	"sync"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -52,6 +53,18 @@ func (h *Hub) Each(ctx context.Context, concerns func(model.Changed) bool) func(
 			select {
 			case <-changed:
 			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
+// Follow yields what read returns now, and again after each change that concerns
+// the caller, until ctx ends or read fails.
+func Follow[T any](ctx context.Context, h *Hub, concerns func(model.Changed) bool, read func() (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for range h.Each(ctx, concerns) {
+			if value, err := read(); ctx.Err() != nil || !yield(value, err) || err != nil {
 				return
 			}
 		}

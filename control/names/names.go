@@ -7,6 +7,7 @@ import (
 	"net/mail"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 )
@@ -23,6 +24,7 @@ var (
 	Space    = Rule{regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`), 40, "letters, digits and hyphens"}
 	User     = Rule{dotted, 32, dottedAlphabet}
 	Template = Rule{dotted, 64, dottedAlphabet}
+	Storage  = Template // of a shared volume or a snapshot
 )
 
 var dotted = regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$`)
@@ -65,4 +67,15 @@ const NotEmail = "must be an e-mail address, such as name@example.com"
 func IsEmail(text string) bool {
 	parsed, err := mail.ParseAddress(text)
 	return err == nil && parsed.Address == text && len(text) <= LongestEmail
+}
+
+const longestNote = 1000
+
+// Note returns a message or a description as one line, or a wire.FieldErrors for the given field.
+func Note(field, text string) (string, error) {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > longestNote || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", wire.FieldErrors{field: fmt.Sprintf("must be plain text of at most %d bytes", longestNote)}
+	}
+	return text, nil
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -31,7 +32,7 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 	case purgeJob:
 		return r.Nomad.Purge(ctx, render.JobOf(space))
 	case deleteVolume:
-		return r.deleteVolume(ctx, f, next.volume)
+		return r.withVolume(ctx, space.Volumes[next.volume].ID, func(v heldVolume) error { return r.erase(ctx, v) })
 	case forgetSpace:
 		return r.forget(ctx, space)
 	}
@@ -39,7 +40,7 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 }
 
 func (r *Reconciler) render(ctx context.Context, space *model.Space) error {
-	result, err := r.Renderer.Space(ctx, space)
+	result, err := r.Renderer.Space(ctx, space, render.Options{})
 	if err != nil {
 		return err
 	}
@@ -47,26 +48,11 @@ func (r *Reconciler) render(ctx context.Context, space *model.Space) error {
 }
 
 func (r *Reconciler) createVolume(ctx context.Context, f facts, index int) error {
-	volume, nomadID := f.space.Volumes[index], f.volumes[index].ID
-	if !f.volumes[index].Exists {
-		spec, err := render.SpecOf(volume)
-		if err != nil {
-			return err
-		}
-		for _, sibling := range f.volumes {
-			if spec.NodeID == "" { // a job can run only where all of its host volumes are
-				spec.NodeID = sibling.NodeID
-			}
-		}
-		secrets, err := r.Values.Reveal(ctx, f.space.OwnerID, nomad.SecretsIn(spec.Secrets))
-		if err != nil {
-			return err
-		}
-		if nomadID, err = r.Nomad.CreateVolume(ctx, render.RefOf(volume), spec, secrets); err != nil {
-			return fmt.Errorf("creating volume %q: %w", volume.Name, err)
-		}
+	nodeID := ""
+	for _, sibling := range f.volumes {
+		nodeID = cmp.Or(nodeID, sibling.NodeID) // a job can run only where all of its host volumes are
 	}
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.MarkVolumeCreated(volume.ID, nomadID) })
+	return r.withVolume(ctx, f.space.Volumes[index].ID, func(v heldVolume) error { return r.create(ctx, v, nodeID) })
 }
 
 func (r *Reconciler) submit(ctx context.Context, f facts) error {
@@ -97,14 +83,6 @@ func (r *Reconciler) markSubmitted(ctx context.Context, space *model.Space) erro
 	r.agentStarted.Delete(space.ID)
 	space.SubmittedRun, space.AllocID = space.Run, ""
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveSpace(space) })
-}
-
-func (r *Reconciler) deleteVolume(ctx context.Context, f facts, index int) error {
-	volume := f.space.Volumes[index]
-	if err := r.Nomad.DeleteVolume(ctx, f.volumes[index]); err != nil {
-		return fmt.Errorf("erasing volume %q: %w", volume.Name, err)
-	}
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveVolume(volume.ID) })
 }
 
 func (r *Reconciler) forget(ctx context.Context, space *model.Space) error {

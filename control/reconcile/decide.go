@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -30,6 +31,7 @@ type facts struct {
 	job            nomad.JobState
 	// volumes parallels space.Volumes. It is read only when needsVolumes says so.
 	volumes []nomad.VolumeState
+	heldBy  []string // says which other spaces have them
 }
 
 // action is one effect. Each can be repeated without harm.
@@ -87,7 +89,11 @@ func (f facts) needsVolumes() bool {
 	if f.space.Wanted == model.WantDeleted {
 		return f.job.Foreign || f.job.Quiet()
 	}
-	return f.space.Wanted == model.WantRunning && !f.submitted() && f.rendered && f.job.Quiet()
+	return f.space.Wanted == model.WantRunning && (f.waitsForVolume() || !f.submitted() && f.rendered && f.job.Quiet())
+}
+
+func (f facts) waitsForVolume() bool {
+	return f.submitted() && strings.Contains(f.job.Unplaced, "volume")
 }
 
 func (f facts) submitted() bool { return f.space.SubmittedRun == f.space.Run }

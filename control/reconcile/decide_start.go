@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -45,6 +46,10 @@ func prepareVolume(record model.Volume, volume nomad.VolumeState) (next step, bu
 		return showing(wire.Starting, "Waiting for volume %q: %s", record.Name, volume.Unready).polling(), true
 	case !record.Created():
 		return showing(wire.Starting, "Creating volume %q", record.Name).doing(createVolume), true
+	case record.Scope != wire.SpaceVolume:
+		// Others may hold it too; Nomad knows whether its access mode allows that.
+	case record.Growing():
+		return showing(wire.Starting, "Waiting for volume %q to grow", record.Name).polling(), true
 	case volume.Claimed:
 		return showing(wire.Starting, "Waiting for volume %q to be released", record.Name).polling(), true
 	}
@@ -75,7 +80,9 @@ func decideSubmitted(f facts) step {
 }
 
 func awaitingNode(f facts, reason string) step {
-	if f.job.Unplaced != "" {
+	if len(f.heldBy) > 0 {
+		reason += ": " + strings.Join(f.heldBy, "; ")
+	} else if f.job.Unplaced != "" {
 		reason += ": " + f.job.Unplaced
 	}
 	return showing(wire.Starting, "%s", reason)

@@ -34,7 +34,7 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 	}
 
 	// While a step keeps failing, the reason that says so stands.
-	if next.action == wait || r.queue.NumRequeues(spaceID) == 0 {
+	if next.action == wait || r.queue.NumRequeues(target{space: spaceID}) == 0 {
 		if err := r.record(ctx, f, next); err != nil {
 			return never, err
 		}
@@ -69,6 +69,7 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 
 	if f.job, f.outage = r.Nomad.Observe(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
 		f.volumes, f.outage = r.observeVolumes(ctx, space)
+		f.heldBy = r.otherHolders(ctx, space, f.volumes)
 	}
 	f.now = time.Now()
 	if errors.Is(f.outage, nomad.ErrUnreachable) {
@@ -92,6 +93,19 @@ func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]
 		}
 	}
 	return states, nil
+}
+
+// otherHolders names the other spaces that have a space's volumes, for as long as it waits for those.
+func (r *Reconciler) otherHolders(ctx context.Context, space *model.Space, volumes []nomad.VolumeState) (held []string) {
+	for i, volume := range volumes {
+		for _, id := range volume.Holders {
+			if holder, err := r.DB.Read(ctx).Space(id); err == nil && id != space.ID {
+				held = append(held, fmt.Sprintf("space %s holds volume %q", holder.FullName(), space.Volumes[i].Name))
+				break
+			}
+		}
+	}
+	return held
 }
 
 // stumble deals with a step that failed. What cannot succeed ends a start; anything

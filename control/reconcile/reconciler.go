@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/keymutex"
 
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/render"
@@ -23,6 +24,8 @@ import (
 const (
 	// Most of a worker's time goes on waiting for Nomad or a storage plugin.
 	workers = 16
+	// Enough that two workers seldom wait for one lock on behalf of different volumes.
+	volumeLockCount = 4096
 
 	firstRetry, slowestRetry = 50 * time.Millisecond, 5 * time.Second
 	quickestPoll             = 20 * time.Millisecond
@@ -39,10 +42,14 @@ type Parts struct {
 	Log      *slog.Logger
 }
 
-// Reconciler runs at most one pass for each space at a time.
+// target is the space or the volume that a pass is about.
+type target struct{ space, volume string }
+
+// Reconciler runs at most one pass for each space and each volume at a time.
 type Reconciler struct {
 	Parts
-	queue          workqueue.TypedRateLimitingInterface[string]
+	queue          workqueue.TypedRateLimitingInterface[target]
+	volumeLocks    keymutex.KeyMutex
 	closing        atomic.Bool
 	reachableSince atomic.Pointer[time.Time]
 	agentStarted   sync.Map // space ID to time.Time
@@ -50,14 +57,17 @@ type Reconciler struct {
 
 // New returns a reconciler that does nothing until Run.
 func New(parts Parts) *Reconciler {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, slowestRetry)
-	r := &Reconciler{Parts: parts, queue: workqueue.NewTypedRateLimitingQueue(backoff)}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[target](firstRetry, slowestRetry)
+	r := &Reconciler{Parts: parts, queue: workqueue.NewTypedRateLimitingQueue(backoff), volumeLocks: keymutex.NewHashed(volumeLockCount)}
 	r.reachableSince.Store(new(time.Now()))
 	return r
 }
 
 // Wake asks for a pass over a space. It never blocks.
-func (r *Reconciler) Wake(spaceID string) { r.queue.Add(spaceID) }
+func (r *Reconciler) Wake(spaceID string) { r.queue.Add(target{space: spaceID}) }
+
+// WakeVolume asks for a pass over a volume. It never blocks.
+func (r *Reconciler) WakeVolume(volumeID string) { r.queue.Add(target{volume: volumeID}) }
 
 // Run reconciles until ctx ends.
 func (r *Reconciler) Run(ctx context.Context) {
@@ -76,26 +86,30 @@ func (r *Reconciler) Run(ctx context.Context) {
 
 func (r *Reconciler) work(ctx context.Context) {
 	for {
-		spaceID, shutDown := r.queue.Get()
+		next, shutDown := r.queue.Get()
 		if shutDown {
 			return
 		}
-		again, err := r.pass(ctx, spaceID)
+		pass, id := r.pass, next.space
+		if next.volume != "" {
+			pass, id = r.volumePass, next.volume
+		}
+		again, err := pass(ctx, id)
 		switch {
 		case ctx.Err() != nil:
 		case errors.Is(err, model.ErrStale):
-			r.queue.Add(spaceID)
+			r.queue.Add(next)
 		case err != nil:
-			if r.queue.NumRequeues(spaceID) == 0 && !errors.Is(err, nomad.ErrUnreachable) {
-				r.Log.Warn("a step failed and will be tried again", "space", spaceID, "error", err)
+			if r.queue.NumRequeues(next) == 0 && !errors.Is(err, nomad.ErrUnreachable) {
+				r.Log.Warn("a step failed and will be tried again", "id", id, "error", err)
 			}
-			r.queue.AddRateLimited(spaceID)
+			r.queue.AddRateLimited(next)
 		default:
-			r.queue.Forget(spaceID)
+			r.queue.Forget(next)
 			if again != never {
-				r.queue.AddAfter(spaceID, again)
+				r.queue.AddAfter(next, again)
 			}
 		}
-		r.queue.Done(spaceID)
+		r.queue.Done(next)
 	}
 }

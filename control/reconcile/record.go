@@ -24,7 +24,9 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	notices := takeNotice(&space, f)
 	space.State, space.Reason = next.state, plain.Text(next.reason, longestReason)
 	if space.State == wire.Running {
-		space.ReadyRun = space.Run
+		if space.ReadyRun = space.Run; f.agent.Connected && f.agent.Status.Problem == "" {
+			space.RanVersion, space.RanVariables = space.Version, space.Variables
+		}
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
 	if !moved && len(notices) == 0 && space.AllocID == f.space.AllocID {

@@ -43,6 +43,10 @@ func (r *Reconciler) sweepRegularly(ctx context.Context, resync <-chan struct{})
 	var seen map[string]uint64
 	for {
 		seen = r.sweep(ctx, seen)
+		busy, _ := r.DB.Read(ctx).BusyVolumes() // sweep has logged any trouble with the database
+		for _, volumeID := range busy {
+			r.WakeVolume(volumeID)
+		}
 		select {
 		case <-time.After(sweepInterval):
 		case <-resync:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -41,6 +42,15 @@ func limited(script templates.Script, fallback time.Duration) protocol.Script {
 	return protocol.Script{Text: script.Text, Timeout: cmp.Or(script.Timeout, fallback)}
 }
 
+// Outline writes the scripts and apps for a comparison by lines.
+func (s Setup) Outline() string {
+	text := fmt.Sprintf("start-up script:\n%s\nshutdown script:\n%s\n", strings.TrimSpace(s.Startup().Text), strings.TrimSpace(s.Shutdown().Text))
+	for _, app := range s.Settings.Apps {
+		text += fmt.Sprintf("app %s on port %d: %s\n", app.Name, app.Port, app.Command)
+	}
+	return text
+}
+
 // SetupOf decodes the setup of a stored launch.
 func SetupOf(launch *model.Launch) (setup Setup, err error) {
 	if err := json.Unmarshal([]byte(launch.Setup), &setup); err != nil {
@@ -49,10 +59,13 @@ func SetupOf(launch *model.Launch) (setup Setup, err error) {
 	return setup, nil
 }
 
-// SpecOf decodes the spec of a stored volume.
+// SpecOf decodes the spec of a stored volume, with the size that it is now meant to have.
 func SpecOf(volume model.Volume) (spec templates.Volume, err error) {
 	if err := json.Unmarshal([]byte(volume.Spec), &spec); err != nil {
 		return spec, fmt.Errorf("reading the spec of volume %s: %w", volume.ID, err)
+	}
+	if spec.CapacityMin = volume.WantedSize; spec.CapacityMax != 0 {
+		spec.CapacityMax = max(spec.CapacityMax, spec.CapacityMin)
 	}
 	return spec, nil
 }
@@ -82,17 +95,14 @@ func (result *Result) Store(tx *model.Tx, space *model.Space) error {
 	if err := tx.SaveSpace(space); err != nil {
 		return err
 	}
-	for i := range result.Volumes {
-		if volume := &result.Volumes[i]; !volume.Created() {
-			if err := tx.SaveVolume(volume); err != nil {
-				return err
-			}
-		}
+	if err := result.StoreVolumes(tx, space); err != nil {
+		return err
 	}
-	return tx.SaveLaunch(&model.Launch{SpaceID: space.ID, Run: space.Run, Job: string(job), Setup: encode(result.Setup)})
+	return tx.SaveLaunch(&model.Launch{SpaceID: space.ID, Run: space.Run, Job: string(job), Setup: Encode(result.Setup)})
 }
 
-func encode(value any) string {
+// Encode writes a setup or a spec as it is stored.
+func Encode(value any) string {
 	encoded, _ := json.Marshal(value) // only plain data is passed here
 	return string(encoded)
 }

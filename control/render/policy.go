@@ -72,12 +72,19 @@ func checkGrants(template *model.Template, volumes []templates.Volume, result *R
 				deny(name, wire.ForVolumes)
 			}
 		}
-		volume.Secrets = nil
-		if misplaced := nomad.SecretsIn(volume); len(misplaced) > 0 {
-			return &nomad.Fault{
-				Message: fmt.Sprintf("volume %q uses secret.%s where Nomad would show it", volume.Name, misplaced[0]),
-				Hint:    "A volume can use a secret only in its secrets block.",
-			}
+		if err := checkSecretsPlace(volume); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkSecretsPlace(volume templates.Volume) error {
+	volume.Secrets = nil
+	if misplaced := nomad.SecretsIn(volume); len(misplaced) > 0 {
+		return &nomad.Fault{
+			Message: fmt.Sprintf("volume %q uses secret.%s where Nomad would show it", volume.Name, misplaced[0]),
+			Hint:    "A volume can use a secret only in its secrets block.",
 		}
 	}
 	return nil

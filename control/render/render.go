@@ -58,24 +58,28 @@ type Result struct {
 	Job       *nomad.Job
 	Namespace string
 	Setup     Setup
-	// Volumes are those that the job uses: the space's existing ones, and new ones that are not stored yet.
-	Volumes  []model.Volume
-	Exposure nomad.Exposure
+	Volumes   []Use
+	Exposure  nomad.Exposure
 	// Denied lists what admins have not allowed. It stops a space, but not an import.
 	Denied wire.Diagnostics
 }
 
-// Space renders a space, whose Owner, Template and Volumes must be loaded, for its current run.
-func (r *Renderer) Space(ctx context.Context, space *model.Space) (*Result, error) {
+// Source returns the version of its template that a space is on.
+func (r *Renderer) Source(ctx context.Context, space *model.Space) (*templates.Template, error) {
 	version, err := r.db.Read(ctx).Version(space.Template, space.Version)
 	if err != nil {
 		return nil, err
 	}
-	source, err := r.Load(ctx, version)
+	return r.Load(ctx, version)
+}
+
+// Space renders a space, whose Owner, Template and Volumes must be loaded, for its current run.
+func (r *Renderer) Space(ctx context.Context, space *model.Space, options Options) (*Result, error) {
+	source, err := r.Source(ctx, space)
 	if err != nil {
 		return nil, err
 	}
-	result, err := r.Draft(ctx, source, space)
+	result, err := r.Draft(ctx, source, space, options)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +93,8 @@ func (r *Renderer) Space(ctx context.Context, space *model.Space) (*Result, erro
 }
 
 // Draft renders without asking whether the space may run, for checks and previews.
-func (r *Renderer) Draft(ctx context.Context, source *templates.Template, space *model.Space) (*Result, error) {
-	result, err := r.draft(ctx, source, space)
+func (r *Renderer) Draft(ctx context.Context, source *templates.Template, space *model.Space, options Options) (*Result, error) {
+	result, err := r.draft(ctx, source, space, options)
 	var fault *nomad.Fault
 	if errors.As(err, &fault) {
 		return nil, wire.Diagnostics{Diagnose(source, wire.Fault, *fault)}
@@ -98,7 +102,7 @@ func (r *Renderer) Draft(ctx context.Context, source *templates.Template, space 
 	return result, err
 }
 
-func (r *Renderer) draft(ctx context.Context, source *templates.Template, space *model.Space) (*Result, error) {
+func (r *Renderer) draft(ctx context.Context, source *templates.Template, space *model.Space, options Options) (*Result, error) {
 	rendered, result, err := r.evaluate(ctx, source, space)
 	if err != nil {
 		return nil, err
@@ -108,16 +112,20 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 
 	amendment := nomad.Amendment{
 		JobRef: nomad.JobRef{SpaceID: space.ID, Namespace: result.Namespace},
-		Run:    space.Run, Owner: space.OwnerName(), Space: space.Name, Sources: map[string]string{},
+		Run:    space.Run, Owner: space.OwnerName(), Space: space.Name,
+		Sources: map[string]string{}, Shared: map[string]string{},
 	}
 	if err := r.db.Read(ctx).Setting(model.JobDefaults, &amendment.Defaults); err != nil {
 		return nil, err
 	}
-	for _, spec := range rendered.Volumes {
-		if !spec.External {
-			volume := r.volumeFor(space, spec, result.Namespace)
-			amendment.Sources[spec.Name] = volume.Source
-			result.Volumes = append(result.Volumes, volume)
+	if err := r.planVolumes(ctx, space, rendered.Volumes, result, options); err != nil {
+		return nil, err
+	}
+	for _, use := range result.Volumes {
+		if use.Scope == wire.SharedVolume {
+			amendment.Shared[use.Name] = use.Source
+		} else {
+			amendment.Sources[use.Name] = use.Source
 		}
 	}
 	if err := r.nomad.Amend(job, amendment); err != nil {
@@ -129,8 +137,13 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 
 	specs := job.OwnVolumes(amendment.Sources)
 	for i, spec := range specs {
-		if volume := &result.Volumes[i]; !volume.Created() {
-			volume.Spec = encode(spec)
+		use := &result.Volumes[i]
+		if use.Fate == wire.Adopted {
+			had, _ := SpecOf(use.Volume) // planVolumes has read it
+			spec.PluginID = had.PluginID
+		}
+		if use.isNew() || !use.Created() {
+			use.Spec = Encode(spec)
 		}
 	}
 	return result, checkGrants(space.Template, specs, result)
@@ -202,19 +215,6 @@ func (r *Renderer) chooseNamespace(source *templates.Template, space *model.Spac
 		}))
 	}
 	result.Namespace = allowed[0]
-}
-
-func (r *Renderer) volumeFor(space *model.Space, spec templates.Volume, namespace string) model.Volume {
-	for _, volume := range space.Volumes {
-		if volume.Name == spec.Name {
-			return volume
-		}
-	}
-	id := model.NewID()
-	return model.Volume{
-		ID: id, SpaceID: &space.ID, OwnerID: space.OwnerID, Name: spec.Name, Type: spec.Type,
-		Namespace: namespace, Source: r.nomad.VolumeSource(id),
-	}
 }
 
 // Diagnose places a finding about the job in its author's text.

@@ -2,6 +2,7 @@ package spaces
 
 import (
 	"context"
+	"errors"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -10,45 +11,84 @@ import (
 
 // Start asks for a space to run. One that is meant to run already is left alone.
 func (s *Service) Start(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	return s.request(ctx, who, ref, model.WantRunning, "Start requested", func(space *model.Space) bool {
-		return space.Wanted != model.WantRunning
+	return s.change(ctx, who, ref, func(_ *model.Tx, space *model.Space) (string, error) {
+		if space.Wanted == model.WantRunning {
+			return "", nil
+		}
+		space.Want(model.WantRunning)
+		return "Start requested", nil
 	})
 }
 
 // Restart asks for a fresh run of a space, on the same version of its template.
 func (s *Service) Restart(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	return s.request(ctx, who, ref, model.WantRunning, "Restart requested", func(*model.Space) bool { return true })
+	return s.change(ctx, who, ref, func(_ *model.Tx, space *model.Space) (string, error) {
+		space.Want(model.WantRunning)
+		return "Restart requested", nil
+	})
 }
 
 // Stop asks for a space to stop. Its volumes stay.
 func (s *Service) Stop(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	return s.request(ctx, who, ref, model.WantStopped, "Stop requested", func(space *model.Space) bool {
-		return space.Wanted != model.WantStopped || space.Failure != ""
+	return s.change(ctx, who, ref, func(_ *model.Tx, space *model.Space) (string, error) {
+		if space.Wanted == model.WantStopped && space.Failure == "" {
+			return "", nil
+		}
+		space.Want(model.WantStopped)
+		return "Stop requested", nil
 	})
 }
 
-// Delete asks for a space to be removed, and its volumes erased.
+// Delete asks for a space to be removed, and its own volumes erased.
 func (s *Service) Delete(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	return s.request(ctx, who, ref, model.WantDeleted, "Deletion requested", func(space *model.Space) bool {
-		return space.Wanted != model.WantDeleted
-	})
+	return s.delete(ctx, who, ref, false)
 }
 
-func (s *Service) request(ctx context.Context, who model.Actor, ref string, goal model.Goal, note string,
-	isNews func(*model.Space) bool,
-) (wire.Space, error) {
+// DeleteKeepingVolumes asks for a space to be removed, and its own volumes detached and kept.
+func (s *Service) DeleteKeepingVolumes(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
+	return s.delete(ctx, who, ref, true)
+}
+
+func (s *Service) delete(ctx context.Context, who model.Actor, ref string, keepVolumes bool) (wire.Space, error) {
+	view, err := s.change(ctx, who, ref, func(tx *model.Tx, space *model.Space) (string, error) {
+		if space.Protected {
+			return "", model.Errorf(model.ErrConflict, "space %q is protected against deletion; take the protection off first", space.Name)
+		}
+		space.Want(model.WantDeleted)
+		// What a space being deleted still has is erased, so all else is let go of here.
+		if keepVolumes {
+			return "Deletion requested, keeping its volumes", tx.SetVolumes(space, nil)
+		}
+		return "Deletion requested", tx.SetVolumes(space, space.OwnVolumes())
+	})
+	if errors.Is(err, errBeingDeleted) && !keepVolumes {
+		return s.Get(ctx, who, ref)
+	}
+	return view, err
+}
+
+var errBeingDeleted = model.Errorf(model.ErrConflict, "the space is being deleted")
+
+// findLiving is Find for a change, which a space that is being deleted takes no more of.
+func findLiving(q model.Queries, who model.Actor, ref string) (*model.Space, error) {
+	space, err := Find(q, who, access.Manage, ref)
+	if err == nil && space.Wanted == model.WantDeleted {
+		return nil, errBeingDeleted
+	}
+	return space, err
+}
+
+// change edits a space in one transaction. The edit returns a line for the timeline, or none if it changed nothing.
+func (s *Service) change(ctx context.Context, who model.Actor, ref string, edit func(*model.Tx, *model.Space) (note string, err error)) (wire.Space, error) {
 	var space *model.Space
 	err := s.DB.Change(ctx, who, func(tx *model.Tx) (err error) {
-		if space, err = Find(tx.Queries, who, access.Manage, ref); err != nil {
+		if space, err = findLiving(tx.Queries, who, ref); err != nil {
 			return err
 		}
-		if space.Wanted == model.WantDeleted && goal != model.WantDeleted {
-			return model.Errorf(model.ErrConflict, "space %q is being deleted", space.Name)
+		note, err := edit(tx, space)
+		if err != nil || note == "" {
+			return err
 		}
-		if !isNews(space) {
-			return nil
-		}
-		space.Want(goal)
 		if err := tx.SaveSpace(space); err != nil {
 			return err
 		}
@@ -58,4 +98,20 @@ func (s *Service) request(ctx context.Context, who model.Actor, ref string, goal
 		return wire.Space{}, err
 	}
 	return s.view(space), nil
+}
+
+// A starting space is saved several times a second, and a render takes a few milliseconds.
+const renderAttempts = 8
+
+// retrying repeats a change that renders outside its transaction, if what it read there has changed since.
+func (s *Service) retrying(attempt func() (*model.Space, error)) (wire.Space, error) {
+	for tries := 1; ; tries++ {
+		space, err := attempt()
+		if err == nil {
+			return s.view(space), nil
+		}
+		if overtaken := errors.Is(err, model.ErrStale) || errors.Is(err, model.ErrVolumeTaken); !overtaken || tries == renderAttempts {
+			return wire.Space{}, err
+		}
+	}
 }

@@ -81,7 +81,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 	}
 	filter := model.SpaceFilter{
 		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
-		State: query.State, Limit: query.Limit + 1, // the extra one shows whether a page follows
+		State: query.State, Outdated: query.Outdated, Limit: query.Limit + 1, // the extra one shows whether a page follows
 	}
 	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.Can(who, access.ManageSpaces) {
 		filter.OwnerID = who.UserID
@@ -121,13 +121,14 @@ func (s *Service) Events(ctx context.Context, who model.Actor, ref string) ([]wi
 func (s *Service) view(space *model.Space) wire.Space {
 	view := wire.Space{
 		ID: space.ID, Name: space.Name, Owner: space.OwnerName(), Template: space.Template.Name, Version: space.Version,
+		Outdated: space.Outdated(), CanRollBack: space.CanRollBack(), Description: space.Description, Protected: space.Protected,
 		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node,
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
-		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
+		Volumes:   make([]wire.Mount, len(space.Volumes)),
 		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt,
 	}
 	for i, volume := range space.Volumes {
-		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type}
+		view.Volumes[i] = wire.Mount{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}
 		if volume.Type == nomad.CSIVolume {
 			view.Volumes[i].ID = volume.Source
 		}

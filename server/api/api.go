@@ -67,6 +67,8 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.spaceStreams()
 	s.templateRoutes()
 	s.templatePolicyRoutes()
+	s.updateRoutes()
+	s.volumeRoutes()
 	s.valueRoutes()
 	s.accountRoutes()
 }

@@ -2,24 +2,16 @@ package api
 
 import (
 	"context"
-	"errors"
+	"iter"
 	"net/http"
-	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 )
 
-const longestWait = 10 * time.Minute
-
 // SpaceRef is the space in an operation's path.
 type SpaceRef struct {
 	Space string `path:"space" maxLength:"100" doc:"An ID, the name of one of the caller's spaces, or NAME@OWNER."`
-}
-
-// Waiting lets a caller wait for the outcome of a change.
-type Waiting struct {
-	Wait bool `query:"wait" doc:"Answer once the space has settled: running, stopped, failed or gone. After 10 minutes the answer is 202."`
 }
 
 type spaceChange struct {
@@ -27,10 +19,9 @@ type spaceChange struct {
 	Waiting
 }
 
-// outcome is 202 while the space is still on its way, and 204 once it is gone.
-type outcome struct {
-	Status int
-	Body   *wire.Space
+type spaceBody[T any] struct {
+	SpaceRef
+	Body T
 }
 
 func (s server) spaceRoutes() {
@@ -40,22 +31,33 @@ func (s server) spaceRoutes() {
 	value(s, "GET /spaces/{space}", "Get a space", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.Space, error) {
 		return s.Spaces.Get(ctx, who, in.Space)
 	})
-	value(s, "POST /spaces", "Create a space", func(ctx context.Context, who model.Actor, in *struct {
+	route(s, "POST /spaces", "Create a space", func(ctx context.Context, who model.Actor, in *struct {
 		Waiting
 		Body wire.NewSpace
 	},
-	) (wire.Space, error) {
-		space, err := s.Spaces.Create(ctx, who, in.Body)
-		if err != nil {
-			return space, err
+	) (*outcome[wire.Space], error) {
+		result, err := s.spaceOutcome(ctx, who, in.Waiting)(s.Spaces.Create(ctx, who, in.Body))
+		if err == nil && result.Body != nil {
+			result.Status = http.StatusCreated
 		}
-		return s.await(ctx, who, space, in.Waiting)
+		return result, err
 	}, created, s.lasting)
 
 	route(s, "POST /spaces/{space}/start", "Start a space", s.change(s.Spaces.Start), s.lasting)
 	route(s, "POST /spaces/{space}/stop", "Stop a space", s.change(s.Spaces.Stop), s.lasting)
 	route(s, "POST /spaces/{space}/restart", "Restart a space", s.change(s.Spaces.Restart), s.lasting)
-	route(s, "DELETE /spaces/{space}", "Delete a space and erase its volumes", s.change(s.Spaces.Delete), s.lasting)
+	route(s, "DELETE /spaces/{space}", "Delete a space", func(ctx context.Context, who model.Actor, in *struct {
+		SpaceRef
+		Waiting
+		KeepVolumes bool `query:"keep_volumes" doc:"Detach its own volumes and keep them, rather than erase them."`
+	},
+	) (*outcome[wire.Space], error) {
+		remove := s.Spaces.Delete
+		if in.KeepVolumes {
+			remove = s.Spaces.DeleteKeepingVolumes
+		}
+		return s.spaceOutcome(ctx, who, in.Waiting)(remove(ctx, who, in.Space))
+	}, s.lasting)
 
 	list(s, "GET /spaces/{space}/events", "List a space's events", func(ctx context.Context, who model.Actor, in *SpaceRef) ([]wire.Event, error) {
 		return s.Spaces.Events(ctx, who, in.Space)
@@ -66,41 +68,43 @@ func (s server) spaceRoutes() {
 	value(s, "GET /spaces/{space}/host-key", "Get a space's SSH host key", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.HostKey, error) {
 		return s.Spaces.HostKey(ctx, who, in.Space)
 	})
-	value(s, "POST /spaces/{space}/exec", "Run a command in a space", func(ctx context.Context, who model.Actor, in *struct {
-		SpaceRef
-		Body wire.Exec
-	},
-	) (wire.ExecResult, error) {
+	value(s, "POST /spaces/{space}/exec", "Run a command in a space", func(ctx context.Context, who model.Actor, in *spaceBody[wire.Exec]) (wire.ExecResult, error) {
 		return s.Spaces.Exec(ctx, who, in.Space, in.Body)
 	}, s.lasting)
 }
 
-func (s server) change(ask func(context.Context, model.Actor, string) (wire.Space, error)) handler[spaceChange, *outcome] {
-	return func(ctx context.Context, who model.Actor, in *spaceChange) (*outcome, error) {
-		space, err := ask(ctx, who, in.Space)
+func (s server) updateRoutes() {
+	value(s, "POST /spaces/{space}/update-preview", "Preview an update", func(ctx context.Context, who model.Actor, in *spaceBody[*wire.Update]) (wire.Plan, error) {
+		return s.Spaces.Preview(ctx, who, in.Space, optional(in.Body))
+	})
+	route(s, "POST /spaces/{space}/update", "Update a space", func(ctx context.Context, who model.Actor, in *struct {
+		SpaceRef
+		Waiting
+		Body *wire.Update
+	},
+	) (*outcome[wire.Space], error) {
+		return s.spaceOutcome(ctx, who, in.Waiting)(s.Spaces.Update(ctx, who, in.Space, optional(in.Body)))
+	}, s.lasting)
+	value(s, "PATCH /spaces/{space}", "Rename, describe or protect a space", func(ctx context.Context, who model.Actor, in *spaceBody[wire.SpaceEdit]) (wire.Space, error) {
+		return s.Spaces.Edit(ctx, who, in.Space, in.Body)
+	})
+	value(s, "POST /spaces/{space}/transfer", "Transfer a space", func(ctx context.Context, who model.Actor, in *spaceBody[wire.Transfer]) (wire.Space, error) {
+		return s.Spaces.Transfer(ctx, who, in.Space, in.Body)
+	})
+}
+
+func (s server) change(ask func(context.Context, model.Actor, string) (wire.Space, error)) handler[spaceChange, *outcome[wire.Space]] {
+	return func(ctx context.Context, who model.Actor, in *spaceChange) (*outcome[wire.Space], error) {
+		return s.spaceOutcome(ctx, who, in.Waiting)(ask(ctx, who, in.Space))
+	}
+}
+
+// spaceOutcome takes the results of a call that changes a space.
+func (s server) spaceOutcome(ctx context.Context, who model.Actor, waiting Waiting) func(wire.Space, error) (*outcome[wire.Space], error) {
+	return func(space wire.Space, err error) (*outcome[wire.Space], error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.outcomeOf(ctx, who, space, in.Waiting)
+		return await(ctx, waiting, space, func(ctx context.Context) iter.Seq2[wire.Space, error] { return s.Spaces.Follow(ctx, who, space.ID) })
 	}
-}
-
-func (s server) outcomeOf(ctx context.Context, who model.Actor, space wire.Space, waiting Waiting) (*outcome, error) {
-	latest, err := s.await(ctx, who, space, waiting)
-	switch {
-	case space.State == wire.Deleting && errors.Is(err, model.ErrNotFound):
-		return &outcome{Status: http.StatusNoContent}, nil
-	case latest.State.Settled():
-		return &outcome{http.StatusOK, &latest}, err
-	}
-	return &outcome{http.StatusAccepted, &latest}, err
-}
-
-func (s server) await(ctx context.Context, who model.Actor, space wire.Space, waiting Waiting) (wire.Space, error) {
-	if !waiting.Wait {
-		return space, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	return s.Spaces.Await(ctx, who, space)
 }

@@ -89,10 +89,7 @@ func (s server) templatePolicyRoutes() {
 		return s.Catalog.Deprecate(ctx, who, in.Template, "")
 	})
 	value(s, "POST /templates/{template}/open", "Open a template to members", func(ctx context.Context, who model.Actor, in *templateBody[*wire.Opening]) (wire.Template, error) {
-		if in.Body == nil {
-			in.Body = &wire.Opening{}
-		}
-		return s.Catalog.Open(ctx, who, in.Template, in.Body.Allow)
+		return s.Catalog.Open(ctx, who, in.Template, optional(in.Body).Allow)
 	})
 	value(s, "POST /templates/{template}/close", "Take back a template's accepted risks", func(ctx context.Context, who model.Actor, in *TemplateRef) (wire.Template, error) {
 		return s.Catalog.Close(ctx, who, in.Template)

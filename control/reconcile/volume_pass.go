@@ -1,0 +1,192 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/internal/plain"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
+)
+
+// heldVolume is a volume as it is now, which no other pass can act on.
+type heldVolume struct {
+	*model.Volume
+	spec  templates.Volume
+	state nomad.VolumeState
+}
+
+// withVolume is the only way to act on a volume, since both its own passes and those of its spaces do.
+func (r *Reconciler) withVolume(ctx context.Context, id string, use func(heldVolume) error) (err error) {
+	r.volumeLocks.LockKey(id)
+	defer r.volumeLocks.UnlockKey(id) //nolint:errcheck // it never fails
+	var v heldVolume
+	if v.Volume, err = r.DB.Read(ctx).Volume(id); errors.Is(err, model.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if v.spec, err = render.SpecOf(*v.Volume); err != nil {
+		return err
+	}
+	if v.state, err = r.Nomad.ObserveVolume(ctx, render.RefOf(*v.Volume), v.spec.PluginID); err != nil {
+		return err
+	}
+	return use(v)
+}
+
+// volumePass takes a volume one step further, and says when to look at it again.
+func (r *Reconciler) volumePass(ctx context.Context, id string) (again time.Duration, err error) {
+	volume, err := r.DB.Read(ctx).Volume(id)
+	if errors.Is(err, model.ErrNotFound) || err == nil && nextForVolume(volume).action == rest {
+		return never, nil
+	}
+	trouble := ""
+	err = r.withVolume(ctx, id, func(v heldVolume) error {
+		switch next := decideVolume(v.Volume, v.state); next.action {
+		case hold:
+			again, trouble = slowestPoll/4, next.trouble
+		case create:
+			return r.create(ctx, v, "")
+		case grow:
+			return r.grow(ctx, v)
+		case takeSnapshot:
+			again = slowestPoll // a cloud may need minutes before it is ready
+			return r.takeSnapshot(ctx, v, next.snapshot)
+		case eraseSnapshot:
+			return r.eraseSnapshot(ctx, v, next.snapshot)
+		case erase:
+			return r.erase(ctx, v)
+		}
+		return nil
+	})
+	if err != nil {
+		trouble = plain.Text(fmt.Sprintf("Trying again: %v", err), longestReason)
+	}
+	if trouble != "" && volume != nil && trouble != volume.Trouble {
+		err = errors.Join(err, r.editVolume(ctx, id, func(volume *model.Volume) { volume.Trouble = trouble }))
+	}
+	return again, err
+}
+
+func (r *Reconciler) editVolume(ctx context.Context, id string, edit func(*model.Volume)) error {
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		return tx.EditVolume(id, func(volume *model.Volume) error { edit(volume); return nil })
+	})
+}
+
+func (r *Reconciler) secretsOf(ctx context.Context, v heldVolume) (map[string]string, error) {
+	return r.Values.Reveal(ctx, v.OwnerID, nomad.SecretsIn(v.spec.Secrets))
+}
+
+// create makes a volume, if it is a host volume on the given node or any.
+func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) error {
+	if v.Created() {
+		return nil
+	}
+	if !v.state.Exists {
+		if v.SnapshotID != nil {
+			snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
+			if err != nil {
+				return err
+			}
+			v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
+		}
+		if v.spec.NodeID == "" {
+			v.spec.NodeID = nodeID
+		}
+		secrets, err := r.secretsOf(ctx, v)
+		if err != nil {
+			return err
+		}
+		if v.state.ID, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
+			return fmt.Errorf("creating volume %q: %w", v.Name, err)
+		}
+		v.state.Size = v.WantedSize
+	}
+	return r.editVolume(ctx, v.ID, func(volume *model.Volume) {
+		volume.NomadID, volume.Size, volume.SnapshotID, volume.Trouble = v.state.ID, v.state.Size, nil, ""
+	})
+}
+
+// grow gives up on a refusal, unless the volume is in use: some plugins grow only those that are not.
+func (r *Reconciler) grow(ctx context.Context, v heldVolume) error {
+	secrets, err := r.secretsOf(ctx, v)
+	if err == nil {
+		err = r.Nomad.GrowVolume(ctx, v.state.VolumeRef, v.spec, secrets)
+	}
+	switch {
+	case err == nil:
+		return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Size, volume.Trouble = v.WantedSize, "" })
+	case !hopeless(err):
+		return err
+	case v.state.Claimed:
+		return fmt.Errorf("it may grow once its space is stopped: %w", err)
+	}
+	trouble := plain.Text(fmt.Sprintf("Volume %q could not grow to %s: %v", v.Name, render.Size(v.WantedSize), err), longestReason)
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		return tx.EditVolume(v.ID, func(volume *model.Volume) (err error) {
+			volume.WantedSize, volume.Trouble = volume.Size, trouble
+			for i := range volume.Spaces {
+				err = errors.Join(err, tx.Note(&volume.Spaces[i], wire.Notice, trouble))
+			}
+			return err
+		})
+	})
+}
+
+func (r *Reconciler) takeSnapshot(ctx context.Context, v heldVolume, snapshot model.Snapshot) error {
+	taken, err := r.Nomad.TakeSnapshot(ctx, v.state.VolumeRef, v.spec.PluginID, snapshot.ID)
+	if err != nil && !hopeless(err) {
+		return err
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		return tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) {
+			if err != nil {
+				snapshot.Failure = plain.Text(err.Error(), longestReason)
+				return
+			}
+			snapshot.ProviderID, snapshot.Size, snapshot.Ready = taken.ID, max(taken.Size, v.Size), taken.Ready
+		})
+	})
+}
+
+func (r *Reconciler) eraseSnapshot(ctx context.Context, v heldVolume, snapshot model.Snapshot) error {
+	if needed, err := r.DB.Read(ctx).SnapshotNeeded(snapshot.ID); err != nil || needed {
+		return errors.Join(err, fmt.Errorf("a volume is still being made from snapshot %q", snapshot.Name))
+	}
+	if snapshot.ProviderID == "" && snapshot.Pending() {
+		// It may exist although its reply was lost, and only taking it again gives its ID.
+		taken, err := r.Nomad.TakeSnapshot(ctx, v.state.VolumeRef, v.spec.PluginID, snapshot.ID)
+		if snapshot.ProviderID = taken.ID; err != nil && !hopeless(err) {
+			return err
+		}
+	}
+	if snapshot.ProviderID != "" {
+		secrets, _ := r.secretsOf(ctx, v) // without them the plugin says what it lacks
+		if err := r.Nomad.DeleteSnapshot(ctx, v.state.VolumeRef, v.spec, snapshot.ProviderID, secrets); err != nil {
+			return fmt.Errorf("erasing snapshot %q: %w", snapshot.Name, err)
+		}
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveSnapshot(v.Volume, snapshot.ID) })
+}
+
+// erase destroys a volume with its snapshots, and forgets it. Registered storage is only forgotten.
+func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
+	for _, snapshot := range v.Snapshots {
+		if err := r.eraseSnapshot(ctx, v, snapshot); err != nil {
+			return err
+		}
+	}
+	if !v.Registered {
+		if err := r.Nomad.DeleteVolume(ctx, v.state.VolumeRef); err != nil {
+			return fmt.Errorf("erasing volume %q: %w", v.Name, err)
+		}
+	}
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveVolume(v.Volume) })
+}

@@ -1,0 +1,86 @@
+package volumes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/names"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
+)
+
+// CreateShared adds a volume that any template can name as a source.
+func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wire.NewVolume) (wire.Volume, error) {
+	if err := access.Require(who, access.ManageSharedVolumes); err != nil {
+		return wire.Volume{}, err
+	}
+	name, err := names.Storage.Check("name", request.Name)
+	if err != nil {
+		return wire.Volume{}, err
+	}
+	allowed := s.Nomad.Namespaces()
+	namespace := cmp.Or(request.Namespace, allowed[0])
+	var volume model.Volume
+	switch {
+	case !slices.Contains(allowed, namespace):
+		err = wire.FieldErrors{"namespace": "must be one of " + strings.Join(allowed, ", ")}
+	case (request.Spec == "") == (request.Existing == ""):
+		err = wire.FieldErrors{"spec": "give either a spec or an existing volume"}
+	case request.Existing != "":
+		volume, err = InNomad(ctx, s.Nomad, "existing", []string{namespace}, request.Existing)
+		volume.Registered = true
+	default:
+		volume, err = s.fromSpec(ctx, namespace, request.Spec)
+	}
+	if err != nil {
+		return wire.Volume{}, err
+	}
+	volume.Scope, volume.Name = wire.SharedVolume, name
+	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.AddVolume(&volume) }); err != nil {
+		return wire.Volume{}, err
+	}
+	return view(who, &volume)
+}
+
+func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.Volume, error) {
+	spec, err := s.Renderer.VolumeSpec(ctx, text)
+	if err != nil {
+		return model.Volume{}, err
+	}
+	if spec.External {
+		return model.Volume{}, wire.FieldErrors{"spec": "describes storage that exists: register it with `nomad volume register`, then give it as an existing volume"}
+	}
+	id := model.NewID()
+	return model.Volume{
+		ID: id, Type: spec.Type, Namespace: namespace, Source: s.Nomad.VolumeSource(id), Spec: render.Encode(spec), WantedSize: spec.CapacityMin,
+	}, nil
+}
+
+// InNomad returns a new record of a volume that Nomad has in one of the namespaces,
+// or an error for the given field.
+func InNomad(ctx context.Context, cluster *nomad.Client, field string, namespaces []string, source string) (model.Volume, error) {
+	if cluster.IsAnothers(source) {
+		return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q belongs to another installation of Yurt", source)}
+	}
+	for _, namespace := range namespaces {
+		found, err := cluster.FindVolume(ctx, namespace, source)
+		if err != nil {
+			return model.Volume{}, err
+		}
+		if found.Exists {
+			return model.Volume{
+				ID: model.NewID(), Type: found.Type, Namespace: namespace, Source: source, NomadID: found.ID,
+				Spec: render.Encode(templates.Volume{Type: found.Type, PluginID: found.PluginID}), Size: found.Size, WantedSize: found.Size,
+			}, nil
+		}
+	}
+	return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("Nomad has no CSI volume with the ID %q, and no host volume of that name, in %s",
+		source, strings.Join(namespaces, ", "))}
+}
