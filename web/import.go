@@ -6,7 +6,9 @@ import (
 	"mime"
 	"mime/multipart"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -31,14 +33,30 @@ func (d dashboard) importTemplate(r request) error {
 	if err != nil {
 		return r.refuse(err, importPage)
 	}
+	uploaded := len(files) > 0
 	if pasted := r.text("pasted"); strings.TrimSpace(pasted) != "" {
 		files = append(files, wire.File{Path: pastedFile, Content: pasted})
 	}
 	if len(files) == 0 {
 		return r.refuse(wire.FieldErrors{"pasted": "Choose files above, or paste a job here."}, importPage)
 	}
+	// A browser cannot be handed its upload back, so refused files open in the editor.
+	from := page(importPage)
+	if texts := textFiles(files); uploaded && len(texts) > 0 {
+		from = d.editorWith(texts)
+	}
 	imported, err := d.Catalog.Import(r.ctx, r.who, r.FormValue("name"), r.importOf(files))
-	return r.finishImport(imported, err, importPage)
+	return r.finishImport(imported, err, from)
+}
+
+// textFiles returns the files that an editor can hold.
+func textFiles(files []wire.File) (texts []wire.File) {
+	for _, file := range files {
+		if content := file.Content + string(file.Base64); utf8.ValidString(content) && !strings.ContainsRune(content, 0) {
+			texts = append(texts, wire.File{Path: file.Path, Content: strings.TrimPrefix(content, "\ufeff")})
+		}
+	}
+	return texts
 }
 
 func (r request) importOf(files []wire.File) wire.Import {
@@ -47,12 +65,16 @@ func (r request) importOf(files []wire.File) wire.Import {
 
 func (r request) finishImport(imported wire.Imported, err error, from page) error {
 	template := imported.Template
-	next, message := "/templates", fmt.Sprintf("Version %d is published.", template.Version)
+	next, message := templateURL(template.Name), fmt.Sprintf("Version %d is published.", template.Version)
 	switch {
 	case imported.Unchanged:
 		message = fmt.Sprintf("These files are already version %d.", template.Version)
 	case template.Version != template.Published:
-		message = fmt.Sprintf("Version %d is saved as a draft.", template.Version)
+		next, message = next+"/history", fmt.Sprintf("Version %d is saved as a draft.", template.Version)
+	}
+	if len(imported.Warnings) > 0 {
+		next = link(templateURL(template.Name)+"/preview", "version", strconv.Itoa(template.Version))
+		message += " It has " + count(len(imported.Warnings), "warning") + "."
 	}
 	return r.finish(err, from, next, message)
 }

@@ -14,6 +14,8 @@ import (
 // No template is named "-", so the paths under it are free for other pages.
 const (
 	importPath   = "/templates/-/import"
+	editorPath   = "/templates/-/editor"
+	checkPath    = "/templates/-/check"
 	startersPath = "/templates/-/starters/"
 )
 

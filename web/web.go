@@ -49,6 +49,11 @@ func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL 
 	d.logRoutes(signedIn)
 	d.templateListRoutes(signedIn)
 	d.importRoutes(signedIn)
+	d.templateRoutes(signedIn)
+	d.templateSettingsRoutes(signedIn)
+	d.historyRoutes(signedIn)
+	d.editorRoutes(signedIn)
+	d.settingsRoutes(signedIn)
 	d.accountRoutes(signedIn)
 	d.userRoutes(signedIn)
 }

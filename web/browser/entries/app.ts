@@ -37,7 +37,7 @@ on("click", "[data-copy]", async (button) => {
 
 document.querySelector<HTMLInputElement>("[data-select]")?.select();
 document.querySelector<HTMLElement>("[aria-invalid]")?.focus();
-document.querySelector("form > [role=alert]")?.scrollIntoView({ block: "nearest" });
+document.querySelector("#refusal")?.scrollIntoView({ block: "nearest" });
 document.addEventListener(updated, localiseTimes);
 localiseTimes();
 connect();
