@@ -96,7 +96,7 @@ func (s *Space) FullName() string { return s.Name + "@" + s.OwnerName() }
 
 // OwnVolumes lists the volumes that are the space's alone.
 func (s *Space) OwnVolumes() []Volume {
-	return slices.DeleteFunc(slices.Clone(s.Volumes), func(volume Volume) bool { return volume.Scope != wire.SpaceVolume })
+	return slices.DeleteFunc(slices.Clone(s.Volumes), func(volume Volume) bool { return volume.Scope != wire.PerSpace })
 }
 
 // Outdated reports whether new spaces of its template get another version.

@@ -46,7 +46,7 @@ func (v Volume) Growing() bool { return v.Created() && v.WantedSize > v.Size }
 
 // Overdue reports whether the volume is to be created now, rather than at a space's first start.
 func (v Volume) Overdue() bool {
-	return !v.Created() && (v.Scope == wire.SharedVolume || v.SnapshotID != nil)
+	return !v.Created() && (v.Scope == wire.Shared || v.SnapshotID != nil)
 }
 
 // volumes selects volumes with their owners, snapshots and the spaces that use them.
@@ -70,7 +70,7 @@ type VolumeFilter struct {
 func (q Queries) Volumes(filter VolumeFilter) ([]Volume, error) {
 	query := q.volumes().Order("volumes.name, volumes.created_at")
 	if filter.VisibleTo != "" {
-		query = query.Where("volumes.owner_id = ? OR volumes.scope = ?", filter.VisibleTo, wire.SharedVolume)
+		query = query.Where("volumes.owner_id = ? OR volumes.scope = ?", filter.VisibleTo, wire.Shared)
 	}
 	if filter.Name != "" {
 		query = query.Where("volumes.name = ?", filter.Name)
@@ -82,7 +82,7 @@ func (q Queries) Volumes(filter VolumeFilter) ([]Volume, error) {
 // their names: its owner's, the shared ones, and those that were detached from it.
 func (q Queries) VolumesInReach(space *Space) ([]Volume, error) {
 	return all[Volume](q.db.Where("NOT erasing").
-		Where("scope = ? OR owner_id = ? AND (scope = ? OR last_space_id = ?)", wire.SharedVolume, space.OwnerID, wire.UserVolume, space.ID).
+		Where("scope = ? OR owner_id = ? AND (scope = ? OR last_space_id = ?)", wire.Shared, space.OwnerID, wire.PerUser, space.ID).
 		Order("created_at DESC"))
 }
 
@@ -91,7 +91,7 @@ func (q Queries) BusyVolumes() (ids []string, err error) {
 	busySnapshots := q.db.Model(&Snapshot{}).Select("volume_id").Where("erasing OR NOT ready AND failure = ''")
 	err = q.db.Model(&Volume{}).Where(
 		"erasing OR nomad_id <> '' AND wanted_size > size OR nomad_id = '' AND (scope = ? OR snapshot_id IS NOT NULL) OR id IN (?)",
-		wire.SharedVolume, busySnapshots).Pluck("id", &ids).Error
+		wire.Shared, busySnapshots).Pluck("id", &ids).Error
 	return ids, err
 }
 
@@ -171,7 +171,7 @@ func (tx *Tx) detach(space *Space, volumeID string) error {
 		return err
 	}
 	return tx.EditVolume(volumeID, func(volume *Volume) error {
-		if volume.Scope == wire.SpaceVolume {
+		if volume.Scope == wire.PerSpace {
 			volume.LastSpaceID, volume.LastSpaceName = space.ID, space.Name
 			// No job has ever had it, so there is nothing in it to keep.
 			volume.Erasing = !volume.Created() && volume.SnapshotID == nil

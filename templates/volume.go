@@ -112,7 +112,7 @@ func (r *volumeReader) read(label string, spec fields) Volume {
 	case v.Type != "csi" && v.Type != "host":
 		r.key = "type"
 		r.fail(`Set type = "csi" or type = "host".`, "a volume's type must be csi or host")
-	case v.Scope != "" && v.Scope != wire.SpaceVolume && v.Scope != wire.UserVolume:
+	case v.Scope != "" && v.Scope != wire.PerSpace && v.Scope != wire.PerUser:
 		r.key = "scope"
 		r.fail("For a volume that all spaces share, name one that an admin has added as the group volume's source.", "a volume's scope must be space or user")
 	case v.Name == "":

@@ -20,23 +20,23 @@ func (s State) Settled() bool { return s == Running || s == Stopped || s == Fail
 
 // Space is one remote workspace.
 type Space struct {
-	ID          string    `json:"id"`
-	Name        string    `json:"name"`
-	Owner       string    `json:"owner"`
-	Template    string    `json:"template"`
-	Version     int       `json:"version" doc:"The version of the template that the space is on."`
-	Outdated    bool      `json:"outdated" doc:"New spaces of its template get another version."`
-	CanRollBack bool      `json:"can_roll_back" doc:"It has been updated since it last started cleanly."`
-	Description string    `json:"description"`
-	Protected   bool      `json:"protected" doc:"It cannot be deleted."`
-	State       State     `json:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
-	Reason      string    `json:"reason" doc:"Why it is in that state, in plain words. A failure's has several lines."`
-	Variables   Values    `json:"variables"`
-	Job         Job       `json:"job"`
-	Node        string    `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
-	Volumes     []Mount   `json:"volumes"`
-	CreatedAt   time.Time `json:"created_at"`
-	UpdatedAt   time.Time `json:"updated_at"`
+	ID          string        `json:"id"`
+	Name        string        `json:"name"`
+	Owner       string        `json:"owner"`
+	Template    string        `json:"template"`
+	Version     int           `json:"version" doc:"The version of the template that the space is on."`
+	Outdated    bool          `json:"outdated" doc:"New spaces of its template get another version."`
+	CanRollBack bool          `json:"can_roll_back" doc:"It has been updated since it last started cleanly."`
+	Description string        `json:"description"`
+	Protected   bool          `json:"protected" doc:"It cannot be deleted."`
+	State       State         `json:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
+	Reason      string        `json:"reason" doc:"Why it is in that state, in plain words. A failure's has several lines."`
+	Variables   Values        `json:"variables"`
+	Job         Job           `json:"job"`
+	Node        string        `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
+	Volumes     []SpaceVolume `json:"volumes"`
+	CreatedAt   time.Time     `json:"created_at"`
+	UpdatedAt   time.Time     `json:"updated_at"`
 }
 
 // Settled reports whether the space stays as it is until something happens to it.
@@ -48,8 +48,8 @@ type Job struct {
 	Namespace string `json:"namespace"`
 }
 
-// Mount is a volume that a space uses.
-type Mount struct {
+// SpaceVolume is a volume that a space uses.
+type SpaceVolume struct {
 	Name   string      `json:"name"`
 	ID     string      `json:"id" doc:"Its ID in Nomad. A host volume has none before the first start."`
 	Type   string      `json:"type" enum:"csi,host"`

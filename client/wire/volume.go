@@ -7,9 +7,9 @@ type VolumeScope string
 
 // The scopes of a volume.
 const (
-	SpaceVolume  VolumeScope = "space"  // one space; erased with it
-	UserVolume   VolumeScope = "user"   // all of one person's spaces
-	SharedVolume VolumeScope = "shared" // any space whose template names it
+	PerSpace VolumeScope = "space"  // one space; erased with it
+	PerUser  VolumeScope = "user"   // all of one person's spaces
+	Shared   VolumeScope = "shared" // any space whose template names it
 )
 
 // StorageState is where a volume or a snapshot is in its life.

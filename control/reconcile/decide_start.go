@@ -46,7 +46,7 @@ func prepareVolume(record model.Volume, volume nomad.VolumeState) (next step, bu
 		return showing(wire.Starting, "Waiting for volume %q: %s", record.Name, volume.Unready).polling(), true
 	case !record.Created():
 		return showing(wire.Starting, "Creating volume %q", record.Name).doing(createVolume), true
-	case record.Scope != wire.SpaceVolume:
+	case record.Scope != wire.PerSpace:
 		// Others may hold it too; Nomad knows whether its access mode allows that.
 	case record.Growing():
 		return showing(wire.Starting, "Waiting for volume %q to grow", record.Name).polling(), true

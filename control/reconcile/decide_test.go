@@ -24,7 +24,7 @@ func aboutToSubmit() facts {
 		now: noon, rendered: true, setup: render.Setup{Wrapped: true},
 		space: &model.Space{
 			Wanted: model.WantRunning, WantedAt: noon, Run: 2, SubmittedRun: 1, ReadyRun: 1, State: wire.Starting,
-			Reason: "Preparing its job", Volumes: []model.Volume{{Scope: wire.SpaceVolume, Name: "home", NomadID: "v"}},
+			Reason: "Preparing its job", Volumes: []model.Volume{{Scope: wire.PerSpace, Name: "home", NomadID: "v"}},
 		},
 		volumes: []nomad.VolumeState{{Exists: true}},
 	}

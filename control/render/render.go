@@ -122,7 +122,7 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 		return nil, err
 	}
 	for _, use := range result.Volumes {
-		if use.Scope == wire.SharedVolume {
+		if use.Scope == wire.Shared {
 			amendment.Shared[use.Name] = use.Source
 		} else {
 			amendment.Sources[use.Name] = use.Source

@@ -83,7 +83,7 @@ func (r *Renderer) planVolumes(ctx context.Context, space *model.Space, specs []
 		return wire.FieldErrors{"volumes." + name: "the template has no volume of this name"}
 	}
 	for _, source := range result.Job.SourcesWithoutSpec() {
-		if shared, found := find(reach, wire.SharedVolume, source, ""); found {
+		if shared, found := find(reach, wire.Shared, source, ""); found {
 			result.Volumes = append(result.Volumes, Use{Volume: shared, Fate: fateOfExisting(space, shared)})
 		}
 	}
@@ -108,8 +108,8 @@ func fateOfExisting(space *model.Space, volume model.Volume) wire.Fate {
 
 // useFor prefers the volume that the space has, then one that it or its owner had, to a new one.
 func (r *Renderer) useFor(space *model.Space, spec templates.Volume, reach []model.Volume, namespace string) Use {
-	scope := cmp.Or(spec.Scope, wire.SpaceVolume)
-	if scope == wire.SpaceVolume {
+	scope := cmp.Or(spec.Scope, wire.PerSpace)
+	if scope == wire.PerSpace {
 		reach = slices.Concat(space.Volumes, reach)
 	}
 	if volume, found := find(reach, scope, spec.Name, spec.Type); found {
@@ -129,7 +129,7 @@ func checkChoice(use Use, spec templates.Volume, namespace string) error {
 	switch {
 	case err != nil:
 		return err
-	case spec.Scope == wire.UserVolume:
+	case spec.Scope == wire.PerUser:
 		return refuse("is one volume for all of a person's spaces, so it cannot be chosen for one")
 	case use.Type != spec.Type:
 		return refuse("must be a %s volume, and that is a %s volume", spec.Type, use.Type)
@@ -173,7 +173,7 @@ func (result *Result) StoreVolumes(tx *model.Tx, space *model.Space) error {
 }
 
 func (u Use) takeOver(volume *model.Volume) error {
-	if volume.Erasing || u.Fate == wire.Attached && volume.Scope == wire.SpaceVolume && len(volume.Spaces) > 0 {
+	if volume.Erasing || u.Fate == wire.Attached && volume.Scope == wire.PerSpace && len(volume.Spaces) > 0 {
 		return model.Errorf(model.ErrConflict, "volume %q was deleted, or attached to another space, just now", volume.Name)
 	}
 	volume.Name, volume.OwnerID, volume.LastSpaceID, volume.LastSpaceName = u.Name, u.OwnerID, "", ""

@@ -53,7 +53,7 @@ func (s *Service) chooseDetached(ctx context.Context, who model.Actor, space *mo
 	if err != nil {
 		return render.Use{}, err
 	}
-	if volume.Scope != wire.SpaceVolume || len(volume.Spaces) > 0 || volume.Erasing {
+	if volume.Scope != wire.PerSpace || len(volume.Spaces) > 0 || volume.Erasing {
 		return render.Use{}, wire.FieldErrors{field: fmt.Sprintf("volume %q is not a detached one", ref)}
 	}
 	return render.Use{Volume: *volume, Fate: wire.Attached}, sameOwner(space, volume, field)
@@ -69,7 +69,7 @@ func (s *Service) chooseSnapshot(ctx context.Context, who model.Actor, space *mo
 	}
 	id = model.NewID()
 	return render.Use{Fate: wire.Restored, Volume: model.Volume{
-		ID: id, Scope: wire.SpaceVolume, Type: source.Type, Namespace: source.Namespace, Source: s.Nomad.VolumeSource(id),
+		ID: id, Scope: wire.PerSpace, Type: source.Type, Namespace: source.Namespace, Source: s.Nomad.VolumeSource(id),
 		Spec: source.Spec, SnapshotID: &snapshot.ID, WantedSize: snapshot.Size,
 	}}, sameOwner(space, source, field)
 }
@@ -84,7 +84,7 @@ func (s *Service) chooseAdoption(ctx context.Context, who model.Actor, space *mo
 		namespaces = s.Nomad.Namespaces()
 	}
 	volume, err := volumes.InNomad(ctx, s.Nomad, field, namespaces, source)
-	volume.Scope = wire.SpaceVolume
+	volume.Scope = wire.PerSpace
 	return render.Use{Volume: volume, Fate: wire.Adopted}, err
 }
 
@@ -101,7 +101,7 @@ func (s *Service) fork(ctx context.Context, who model.Actor, request *wire.NewSp
 	if request.Template != "" {
 		return nil, nil
 	}
-	if volume.Scope != wire.SpaceVolume || len(volume.Spaces) == 0 {
+	if volume.Scope != wire.PerSpace || len(volume.Spaces) == 0 {
 		return nil, wire.FieldErrors{"template": "is required, since the snapshot is not of a space's own volume"}
 	}
 	original, err := Find(s.DB.Read(ctx), who, access.Manage, volume.Spaces[0].ID)

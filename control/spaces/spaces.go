@@ -124,11 +124,11 @@ func (s *Service) view(space *model.Space) wire.Space {
 		Outdated: space.Outdated(), CanRollBack: space.CanRollBack(), Description: space.Description, Protected: space.Protected,
 		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node,
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
-		Volumes:   make([]wire.Mount, len(space.Volumes)),
+		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
 		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt,
 	}
 	for i, volume := range space.Volumes {
-		view.Volumes[i] = wire.Mount{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}
+		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}
 		if volume.Type == nomad.CSIVolume {
 			view.Volumes[i].ID = volume.Source
 		}

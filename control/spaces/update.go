@@ -59,7 +59,7 @@ func (s *Service) Restore(ctx context.Context, who model.Actor, snapshotID strin
 	if len(volume.Spaces) > 0 {
 		spaceID = volume.Spaces[0].ID
 	}
-	if _, err := s.DB.Read(ctx).Space(spaceID); volume.Scope != wire.SpaceVolume || err != nil {
+	if _, err := s.DB.Read(ctx).Space(spaceID); volume.Scope != wire.PerSpace || err != nil {
 		return wire.Space{}, model.Errorf(model.ErrConflict, "volume %q is no one space's own; fork a new space from the snapshot instead", volume.Name)
 	}
 	choice := map[string]wire.VolumeChoice{volume.Name: {Snapshot: snapshotID}}

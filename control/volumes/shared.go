@@ -42,7 +42,7 @@ func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wir
 	if err != nil {
 		return wire.Volume{}, err
 	}
-	volume.Scope, volume.Name = wire.SharedVolume, name
+	volume.Scope, volume.Name = wire.Shared, name
 	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.AddVolume(&volume) }); err != nil {
 		return wire.Volume{}, err
 	}

@@ -126,7 +126,7 @@ func view(who model.Actor, volume *model.Volume) (wire.Volume, error) {
 	view := wire.Volume{
 		ID: volume.ID, Name: volume.Name, Scope: volume.Scope, Type: volume.Type, Plugin: nomad.PluginOf(spec),
 		Namespace: volume.Namespace, NomadID: volume.NomadID, Size: volume.Size, State: wire.Ready, Reason: volume.Trouble,
-		Detached: volume.Scope == wire.SpaceVolume && len(volume.Spaces) == 0, LastSpace: volume.LastSpaceName,
+		Detached: volume.Scope == wire.PerSpace && len(volume.Spaces) == 0, LastSpace: volume.LastSpaceName,
 		Registered: volume.Registered, Spaces: []string{}, Snapshots: []wire.Snapshot{}, CreatedAt: volume.CreatedAt,
 	}
 	switch {
