@@ -22,7 +22,7 @@ The arguments arrive as they are: no shell reads them, and there is no terminal.
 				return remoteExit(0, err)
 			}
 		}
-		stream, err := s.api.Stream(ctx, args[0], protocol.Request{Kind: protocol.KindExec, Command: args[1:]})
+		stream, err := s.enter(ctx, args[0], protocol.Request{Kind: protocol.KindExec, Command: args[1:]})
 		if err != nil {
 			return remoteExit(0, err)
 		}

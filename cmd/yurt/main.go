@@ -41,8 +41,8 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 	}
 	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
 		deleteCommand(), eventsCommand(), logsCommand())
-	section("Working in a space", execCommand())
-	section("Templates", templateCommand())
+	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
+	section("Templates", templateCommand(), globalCommand(), secretCommand(), jobDefaultsCommand())
 	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
 	section("Running Yurt", serverCommand(), adminCommand())
 	root.AddCommand(versionCommand(), pluginCommand())

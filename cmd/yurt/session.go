@@ -57,6 +57,14 @@ func gives[T any](cmd *cobra.Command, body func(ctx context.Context, s *session,
 	})
 }
 
+// donef returns err, and if there is none says what was done.
+func (s *session) donef(err error, format string, args ...any) error {
+	if err == nil {
+		s.Printf(format, args...)
+	}
+	return err
+}
+
 // table shows a list for gives. It says none when the list is empty.
 func table[T any](none string, header []string, row func(T) console.Row) func(*console.Console, []T) {
 	return func(c *console.Console, items []T) { console.Table(c, items, none, header, row) }

@@ -15,7 +15,10 @@ import (
 
 func templateCommand() *cobra.Command {
 	return group(&cobra.Command{Use: "template", Aliases: []string{"templates"}, Short: "Import, check and manage templates"},
-		templateImportCommand(), templateListCommand(), templateShowCommand(), templateDeleteCommand(), templateOpenCommand())
+		templateImportCommand(), templateListCommand(), templateShowCommand(), templateDeleteCommand(),
+		templateCheckCommand(), templateRenderCommand(), templateExportCommand(), templateStartersCommand(), templateInstallCommand(),
+		templateHistoryCommand(), templateDiffCommand(), templatePublishCommand(), templateRollbackCommand(), templateDeprecateCommand(),
+		templateOpenCommand(), templateCloseCommand(), templateGrantCommand(), templateUngrantCommand())
 }
 
 func templateListCommand() *cobra.Command {
@@ -85,10 +88,6 @@ func templateDeleteCommand() *cobra.Command {
 		if err := s.Confirm(*yes || !s.Interactive(), fmt.Sprintf("this deletes the template %s with all its versions", args[0])); err != nil {
 			return err
 		}
-		if err := s.api.DeleteTemplate(ctx, args[0]); err != nil {
-			return err
-		}
-		s.Printf("Deleted the template %s", args[0])
-		return nil
+		return s.donef(s.api.DeleteTemplate(ctx, args[0]), "Deleted the template %s", args[0])
 	})
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/folder"
@@ -52,4 +54,50 @@ func showImported(c *console.Console, imported wire.Imported) {
 	if t.AdminOnly {
 		c.Notef("Only admins can use it until `yurt template open %s` accepts its risks.", t.Name)
 	}
+}
+
+func templateExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "export NAME DIR", Short: "Write a template's files to a folder", Args: cobra.ExactArgs(2),
+		Example: "  yurt template export go ./go", ValidArgsFunction: byPosition(templateNames, fileNames),
+	}
+	version, force := versionFlag(cmd), cmd.Flags().Bool("force", false, "overwrite files that have other content")
+	return does(cmd, func(ctx context.Context, s *session, args []string) error {
+		files, err := s.api.Files(ctx, args[0], *version)
+		if err != nil {
+			return err
+		}
+		others, err := folder.Write(args[1], files, *force)
+		if err != nil {
+			return err
+		}
+		s.Printf("%s", lines(files, func(file wire.File) string { return filepath.Join(args[1], file.Path) }))
+		if len(others) > 0 {
+			s.Warnf("%s also holds files that are not the template's, such as %s; importing the folder would add them", args[1], others[0])
+		}
+		return nil
+	})
+}
+
+func templateStartersCommand() *cobra.Command {
+	return gives(&cobra.Command{
+		Use: "starters", Short: "List the templates that come with Yurt", Args: cobra.NoArgs,
+		Example: "  yurt template starters",
+	}, func(ctx context.Context, s *session, _ []string) ([]wire.Starter, error) {
+		return s.api.Starters(ctx)
+	}, table("There are no starters.", []string{"NAME", "INSTALLED", "DESCRIPTION"}, func(starter wire.Starter) console.Row {
+		return console.Row{starter.Name, when(starter.Installed, "yes"), starter.Description}
+	}))
+}
+
+func templateInstallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "install STARTER", Short: "Import a template that comes with Yurt", Args: cobra.ExactArgs(1),
+		Example:           "  yurt template install ubuntu --plugin ebs",
+		ValidArgsFunction: byPosition(fromServer((*client.Client).Starters, func(s wire.Starter) string { return s.Name + "\t" + s.Description })),
+	}
+	plugin := cmd.Flags().String("plugin", "", "the CSI plugin for its volumes (default: the first healthy one)")
+	return gives(cmd, func(ctx context.Context, s *session, args []string) (wire.Imported, error) {
+		return s.api.InstallStarter(ctx, args[0], *plugin)
+	}, showImported)
 }

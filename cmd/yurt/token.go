@@ -53,10 +53,6 @@ func tokenRevokeCommand() *cobra.Command {
 		if len(tokens) != 1 {
 			return fmt.Errorf("you have %d tokens named %q; give an ID from `yurt token list`", len(tokens), args[0])
 		}
-		if err := s.api.RevokeToken(ctx, tokens[0].ID); err != nil {
-			return err
-		}
-		s.Printf("Revoked %s", tokens[0].Name)
-		return nil
+		return s.donef(s.api.RevokeToken(ctx, tokens[0].ID), "Revoked %s", tokens[0].Name)
 	})
 }

@@ -63,11 +63,7 @@ if you have one, and then the new one, each on a line.`,
 		if err != nil {
 			return err
 		}
-		if err := s.api.SetPassword(ctx, request); err != nil {
-			return err
-		}
-		s.Printf("Changed the password of %s", me.Username)
-		return nil
+		return s.donef(s.api.SetPassword(ctx, request), "Changed the password of %s", me.Username)
 	})
 }
 

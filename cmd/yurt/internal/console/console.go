@@ -42,7 +42,7 @@ func isTerminal(stream any) bool {
 // drawable reports whether w is a terminal that understands escape sequences.
 func drawable(w io.Writer) bool {
 	fd, is := Terminal(w)
-	return is && os.Getenv("TERM") != "dumb" && EnableEscapes(fd)
+	return is && os.Getenv("TERM") != "dumb" && enableEscapes(fd)
 }
 
 func clean(text string) string { return plain.Text(text, len(text)) }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 )
 
 const (
@@ -22,15 +21,12 @@ func (c *Console) Animate(line func(elapsed time.Duration) string) (stop func())
 	if !drawable(c.Err) {
 		return func() {}
 	}
-	fd, _ := Terminal(c.Err)
 	done, began, ticker := make(chan struct{}), time.Now(), time.NewTicker(frameInterval)
 	go func() {
 		for frame := 0; ; frame++ {
 			text := []rune(string(spinner[frame%len(spinner)]) + " " + firstLine(clean(line(time.Since(began)))))
-			if width, _, _ := term.GetSize(fd); width > 0 {
-				text = text[:min(len(text), width-1)] // a line that wraps cannot be erased
-			}
-			fmt.Fprint(c.Err, eraseLine+string(text))
+			width, _ := c.Size()
+			fmt.Fprint(c.Err, eraseLine+string(text[:min(len(text), width-1)])) // a line that wraps cannot be erased
 			select {
 			case <-ticker.C:
 			case <-done:

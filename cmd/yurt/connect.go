@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// enter opens a stream into a space, and first waits for one that is starting.
+func (s *session) enter(ctx context.Context, ref string, request protocol.Request) (protocol.Stream, error) {
+	stream, err := s.api.Stream(ctx, ref, request)
+	if client.Status(err) != http.StatusConflict {
+		return stream, err
+	}
+	switch space, _ := s.api.Space(ctx, ref); space.State {
+	case wire.Starting:
+		if _, err := s.reach(ctx, space, wire.Running); err != nil {
+			return nil, err
+		}
+		return s.api.Stream(ctx, space.ID, request)
+	case wire.Stopped, wire.Stopping, wire.Failed:
+		return nil, fmt.Errorf("%w\n`yurt start %s` starts it", err, ref)
+	}
+	return nil, err
+}
+
+// persist calls connect until it succeeds, Yurt refuses it, or the server has been away too long.
+func persist[T any](ctx context.Context, connect func() (T, error)) (T, error) {
+	for deadline := time.Now().Add(longestOutage); ; {
+		if result, err := connect(); err == nil || refused(err) || !pause(ctx, deadline) {
+			return result, err
+		}
+	}
+}
+
+// interruptible ends with the first signal, so that a command can tidy up. A second one kills the process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func (s *session) hostKey(ctx context.Context, ref string) (ssh.PublicKey, error) {
+	text, err := s.api.HostKey(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
+	return key, err
+}
+
+// dialSSH connects to a space's SSH server. Yurt has already checked who asks, so it sends no credentials.
+func (s *session) dialSSH(ctx context.Context, ref string) (*ssh.Client, error) {
+	key, err := s.hostKey(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := s.enter(ctx, ref, protocol.Request{Kind: protocol.KindSSH})
+	if err != nil {
+		return nil, err
+	}
+	conn, channels, requests, err := ssh.NewClientConn(stream, ref, &ssh.ClientConfig{User: "yurt", HostKeyCallback: ssh.FixedHostKey(key)})
+	if err != nil {
+		return nil, err
+	}
+	return ssh.NewClient(conn, channels, requests), nil
+}
