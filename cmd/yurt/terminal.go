@@ -12,12 +12,9 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-const (
-	// leaveModes undoes what a full-screen program may have turned on: the alternate
-	// screen, mouse and focus reports, bracketed paste, key modes, a hidden cursor and colour.
-	leaveModes  = "\x1b[?1047l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[?25h\x1b[0m"
-	clearScreen = "\x1b[H\x1b[2J"
-)
+// leaveModes undoes what a full-screen program may have turned on: the alternate
+// screen, mouse and focus reports, bracketed paste, key modes, a hidden cursor and colour.
+const leaveModes = "\x1b[?1047l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[?25h\x1b[0m"
 
 func terminalCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -100,11 +97,10 @@ func (s *session) attach(ctx context.Context, ref, name string) (exitCode int, e
 	}
 }
 
-// display shows a terminal until its shell exits, its connection is lost or ctx ends.
+// display shows a terminal until its shell exits, its connection is lost or ctx ends. The space draws the whole screen first.
 func (s *session) display(ctx context.Context, stream protocol.Stream, terminal *protocol.Terminal) (exitCode int, err error) {
 	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { stream.Close() })()
-	fmt.Fprint(s.Out, clearScreen) // the space draws the whole screen again
 	if exitCode, err = terminal.Wait(s.Out); err != nil {
 		fmt.Fprint(s.Out, leaveModes+"\r\n")
 	}

@@ -99,7 +99,12 @@ func destination(from string, info fs.FileInfo, to Place) (string, error) {
 	case err != nil, existing.IsDir() && (name == ".." || name == "." || name == "/"):
 		return to.Path, nil
 	case existing.IsDir():
-		return strings.TrimSuffix(to.Path, "/") + "/" + name, nil
+		inside := strings.TrimSuffix(to.Path, "/") + "/" + name
+		// An earlier copy may have left a link here that leads anywhere.
+		if _, notLink := to.Side.ReadLink(inside); notLink == nil && info.IsDir() {
+			return "", fmt.Errorf("the link %s is in the way; to follow it, copy %s/. to it", inside, from)
+		}
+		return inside, nil
 	case info.IsDir() || !existing.Mode().IsRegular():
 		return "", fmt.Errorf("%s is in the way, and is not of the same kind as %s", to.Path, from)
 	}
