@@ -94,5 +94,8 @@ func noWaitFlag(cmd *cobra.Command) *bool {
 }
 
 func showState(c *console.Console, space wire.Space) {
-	c.Printf("%s is %s%s", space.Name, space.State, when(space.State == wire.Running && space.Reason != "", ": "+space.Reason))
+	c.Printf("%s is %s", space.Name, space.State)
+	if space.State == wire.Running && space.Reason != "Ready" {
+		c.Warnf("%s", space.Reason) // such as a start-up script that failed
+	}
 }

@@ -35,8 +35,9 @@ type Source struct {
 	Files   []wire.File
 	LeftOut wire.Diagnostics
 
-	typed map[string]string // by a file's path in the template
-	size  int
+	typed     map[string]string // by a file's path in the template
+	size      int
+	hasFolder bool
 }
 
 // Read gathers files and folders, and standard input for "-". Their paths in the
@@ -120,6 +121,7 @@ func (s *Source) addFolder(prefix, typedFolder string) error {
 		return err
 	}
 	defer root.Close()
+	s.hasFolder = true
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		typed := strings.TrimRight(typedFolder, `/\`) + string(filepath.Separator) + filepath.FromSlash(name)
 		switch {
@@ -186,6 +188,9 @@ func (s *Source) Locate(findings wire.Diagnostics) wire.Diagnostics {
 	for _, finding := range findings {
 		if typed, known := s.typed[finding.File]; known {
 			finding.File = typed
+		}
+		if !s.hasFolder && strings.Contains(finding.Message, "has no file") {
+			finding.Hint = fmt.Sprintf("file() reads only the files that you name. Import the folder %s%c instead.", filepath.Dir(finding.File), filepath.Separator)
 		}
 		located = append(located, finding)
 	}
