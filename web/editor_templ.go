@@ -16,7 +16,7 @@ import (
 
 func (e editor) heading() ui.Heading {
 	if e.template == "" {
-		return ui.Heading{Title: "Write a template", Back: backToTemplates}
+		return ui.Heading{Title: "Write a template", Lead: "Under an existing name, it becomes that template's next version.", Back: backToTemplates}
 	}
 	return ui.Heading{Title: "Edit " + e.template, Back: ui.Link{Label: e.template, URL: templateURL(e.template)}}
 }

@@ -91,6 +91,10 @@ func readableJSON(value any) (string, error) {
 		return "", err
 	}
 	dropNulls(tree)
+	// A volume's own fields are never null, and most are only set by Nomad.
+	if fields, ok := tree.(map[string]any); ok {
+		maps.DeleteFunc(fields, func(_ string, field any) bool { return field == "" || field == false || field == json.Number("0") })
+	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

@@ -179,7 +179,7 @@ func terminalView(t terminals) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if t.space.State != wire.Running {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<div class=\"waiting\"><div class=\"stack\"><h2 class=\"row\">")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<div class=\"waiting\" tabindex=\"0\"><div class=\"stack\"><h2 class=\"row\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
