@@ -280,7 +280,7 @@ func deleteSpace(space wire.Space) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		erased := slices.DeleteFunc(slices.Clone(space.Volumes), func(v wire.Mount) bool { return v.Scope != wire.SpaceVolume })
+		erased := slices.DeleteFunc(slices.Clone(space.Volumes), func(v wire.SpaceVolume) bool { return v.Scope != wire.PerSpace })
 		templ_7745c5c3_Var11 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
