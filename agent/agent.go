@@ -15,10 +15,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/yurt-spaces/yurt/agent/monitor"
 	"github.com/yurt-spaces/yurt/agent/process"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/agent/setup"
 	"github.com/yurt-spaces/yurt/agent/terminal"
+)
+
+const (
+	sampleInterval = 2 * time.Second
+	// busyCores is above what idle editors and language servers use, and below any build.
+	busyCores = 0.25
 )
 
 type agent struct {
@@ -113,9 +120,27 @@ func (a *agent) current() (protocol.Config, setup.Runner) {
 	return a.config, setup.Runner{Env: a.env, Log: a.log, TempDir: a.tempDir}
 }
 
+func (a *agent) environment() process.Environment {
+	_, runner := a.current()
+	return runner.Env
+}
+
+// observe samples the space's ports and usage for ever.
+func (a *agent) observe() {
+	space := monitor.New(a.ownsNamespace)
+	for ticks := time.Tick(sampleInterval); ; <-ticks {
+		ports, usage := space.Sample(a.environment().Home())
+		if usage.CPU >= busyCores {
+			a.touch()
+		}
+		a.update(func() { a.ports, a.usage = ports, usage })
+	}
+}
+
 // live takes the space through its phases. Apps start after the start-up script, which may install them.
 func (a *agent) live(ctx context.Context) {
 	<-a.configured
+	go a.observe()
 	config, runner := a.current()
 	starting, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)

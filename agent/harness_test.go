@@ -141,9 +141,10 @@ func (s *space) launch(args ...string) *space { return s.launchCommand(s.command
 func (s *space) launchCommand(cmd *exec.Cmd) *space {
 	s.agent, s.exited = cmd, make(chan struct{})
 	check(cmd.Start())
+	exited := s.exited
 	go func() {
 		_ = cmd.Wait()
-		close(s.exited)
+		close(exited)
 	}()
 	s.t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
@@ -229,12 +230,16 @@ func (s *space) reconfigure(change func(*protocol.Config)) {
 
 // reconnect cuts the agent off, as a restart of the server would, and waits for it.
 func (s *space) reconnect() {
+	s.forgetAgent()
+	s.ready()
+}
+
+func (s *space) forgetAgent() {
 	s.mu.Lock()
 	old := s.conn
 	s.conn, s.status = nil, protocol.Status{}
 	s.mu.Unlock()
 	old.Close()
-	s.ready()
 }
 
 func (s *space) until(what string, holds func(protocol.Status) bool) (status protocol.Status) {
@@ -309,58 +314,4 @@ func (s *space) number(name string) (n int) {
 		return err
 	})
 	return n
-}
-
-func alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
-
-func awaitEnd(t testing.TB, pid int) {
-	t.Helper()
-	await.Until(t, "the process has ended", func() error {
-		if alive(pid) {
-			return fmt.Errorf("process %d is still there", pid)
-		}
-		return nil
-	})
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %+.400v, want %+.400v", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func contains(t testing.TB, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s: got %.2000q, want it to hold %q", what, got, want)
-	}
-}
-
-// buffer collects output that another goroutine writes.
-type buffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *buffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
-}
-
-func (b *buffer) await(t testing.TB, want string) {
-	t.Helper()
-	await.Until(t, fmt.Sprintf("%q is printed", want), func() error {
-		if got := b.String(); !strings.Contains(got, want) {
-			return fmt.Errorf("the output ends with %q", got[max(0, len(got)-2000):])
-		}
-		return nil
-	})
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/yurt-spaces/yurt/agent/process"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/agent/setup"
+	"github.com/yurt-spaces/yurt/agent/sshd"
 )
 
 // handle is the protocol.Handler of every connection.
 func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) {
-	_, runner := a.current()
+	config, runner := a.current()
 	name := cmp.Or(request.Terminal, protocol.DefaultTerminal)
 	switch request.Kind {
 	case protocol.KindExec:
@@ -24,6 +25,11 @@ func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) 
 	case protocol.KindCloseTerminal:
 		a.terminals.Close(name)
 		return func(protocol.Stream) {}, nil
+	case protocol.KindSSH:
+		return sshd.New(sshd.Options{HostKey: config.HostKey, Env: a.environment, TempDir: a.tempDir, Active: a.touch})
+	case protocol.KindFiles:
+		// An error is the client's own lost connection or malformed packet.
+		return func(s protocol.Stream) { _ = sshd.ServeFiles(a.watched(s), runner.Env.Home()) }, nil
 	case protocol.KindPort:
 		port, err := setup.DialPort(context.Background(), request.Port)
 		return func(s protocol.Stream) { protocol.Splice(s, a.watched(port)) }, err

@@ -49,6 +49,18 @@ func (c Command) StartPiped() (*Piped, error) {
 
 // Relay feeds the process stdin and copies its output until it has exited.
 func (p *Piped) Relay(stdin io.Reader, stdout, stderr io.Writer) {
+	p.relay(stdin, stdout, stderr, func(dst io.Writer, src *os.File) { p.drain(dst, io.Discard, src) })
+}
+
+// RelayToEnd is Relay that also waits for the output of background children, as sshd does.
+func (p *Piped) RelayToEnd(stdin io.Reader, stdout, stderr io.Writer) {
+	p.relay(stdin, stdout, stderr, func(dst io.Writer, src *os.File) {
+		_, _ = io.Copy(dst, src) // if dst fails, the writer learns it from the closed pipe
+		src.Close()
+	})
+}
+
+func (p *Piped) relay(stdin io.Reader, stdout, stderr io.Writer, output func(io.Writer, *os.File)) {
 	defer p.Stdin.Close()
 	go func() {
 		_, _ = io.Copy(p.Stdin, stdin) // a process need not read its input
@@ -56,8 +68,8 @@ func (p *Piped) Relay(stdin io.Reader, stdout, stderr io.Writer) {
 		_, _ = io.Copy(io.Discard, stdin)
 	}()
 	var copies sync.WaitGroup
-	copies.Go(func() { p.drain(stdout, io.Discard, p.Stdout) })
-	p.drain(stderr, io.Discard, p.Stderr)
+	copies.Go(func() { output(stdout, p.Stdout) })
+	output(stderr, p.Stderr)
 	copies.Wait()
 	<-p.done
 }
