@@ -49,7 +49,7 @@ func forwardCommand() *cobra.Command {
 			err = s.forward(ctx, space, pairs)
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Ctrl-C is how it is meant to end
+			return nil // Ctrl-C is how it is meant to end
 		}
 		return err
 	})

@@ -16,7 +16,7 @@ func (c *Console) Raw() (restore func(), err error) {
 		return nil, errors.New("standard input is not a terminal")
 	}
 	out, _ := Terminal(c.Out)
-	enableEscapes(out)
+	_ = enableEscapes(out) // an old console shows them as text
 	before, err := term.MakeRaw(in)
 	return func() { _ = term.Restore(in, before) }, err
 }

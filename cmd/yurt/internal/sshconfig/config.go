@@ -37,7 +37,7 @@ func Entry(program, knownHosts string) (string, error) {
 	return strings.Join([]string{
 		begin,
 		"Host *" + Suffix,
-		"  ProxyCommand " + quote(escape(program)) + " ssh --stdio --known-hosts " + quote(escape(knownHosts)) + " -- " + quote("%h"),
+		"  ProxyCommand " + quote(escape(program)) + " ssh --stdio --known-hosts " + quote(escape(knownHosts)) + " " + quote("%h"),
 		`  UserKnownHostsFile "` + escape(knownHosts) + `"`,
 		"  StrictHostKeyChecking yes",
 		"  HostKeyAlgorithms ssh-ed25519",

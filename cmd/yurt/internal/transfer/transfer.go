@@ -94,9 +94,11 @@ func destination(from string, info fs.FileInfo, to Place) (string, error) {
 	}
 	existing, err := to.Side.Stat(to.Path)
 	switch name := path.Base(from); {
-	case err != nil && (!errors.Is(err, fs.ErrNotExist) || strings.HasSuffix(to.Path, "/") && !info.IsDir()):
+	case errors.Is(err, fs.ErrNotExist) && (info.IsDir() || !strings.HasSuffix(to.Path, "/")):
+		return to.Path, nil
+	case err != nil:
 		return "", describe(to.Path, err)
-	case err != nil, existing.IsDir() && (name == ".." || name == "." || name == "/"):
+	case existing.IsDir() && (name == ".." || name == "." || name == "/"):
 		return to.Path, nil
 	case existing.IsDir():
 		inside := strings.TrimSuffix(to.Path, "/") + "/" + name
