@@ -146,7 +146,7 @@ func TestBrowserAccount(t *testing.T) {
 
 	b.Fill("Token name", "laptop")
 	b.Press("Create token")
-	api := &client.Client{URL: s.URL, Token: inPage[string](b, "the token shows", `() => document.querySelector(".command code").textContent`)}
+	api := &client.Client{URL: s.URL, Token: inPage[string](b, "the token shows", `() => document.querySelector(".notice .command code").textContent`)}
 	must(api.Me(t.Context()))(t)
 	b.Press("Revoke")
 	b.Press("Revoke")

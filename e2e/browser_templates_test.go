@@ -73,9 +73,9 @@ func TestBrowserEditor(t *testing.T) {
 	b.See(".tok-typeName", "job")
 	b.Do(chromedp.Focus(chromedp.CSS(".cm-content")))
 	b.Keys(kb.Home, kb.ModifierCtrl)
-	b.Keys("locals { who = user.nmae }")
+	b.Keys("locals { who = user.login }")
 	b.See("#problems", "main.hcl:1:")
-	b.See(".cm-lintRange-error", "nmae")
+	b.See(".cm-lintRange-error", "login")
 
 	t.Log("leaving asks first")
 	dialogs := chromedp.Events(b.ctx, page.JavascriptDialogOpening)
@@ -88,7 +88,7 @@ func TestBrowserEditor(t *testing.T) {
 
 	b.Press("Problems")
 	b.Do(chromedp.Focus(chromedp.CSS(".cm-content")))
-	b.Keys(strings.Repeat(kb.Backspace, len("nmae }")) + "us")
+	b.Keys(strings.Repeat(kb.Backspace, len("login }")) + "us")
 	b.See(".cm-tooltip-autocomplete", "user.username")
 	b.Keys("ername }")
 	b.See("#verdict", "Valid")
