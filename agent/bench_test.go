@@ -50,7 +50,7 @@ func BenchmarkPort(b *testing.B) {
 			for b.Loop() {
 				must(io.ReadFull(to, received))
 			}
-			b.ReportMetric(s.residentMB(), "agent-MB")
+			s.reportMemory(b)
 		})
 	}
 }
@@ -84,13 +84,15 @@ func BenchmarkEcho(b *testing.B) {
 			must(terminal.Write(key))
 			next()
 		}
-		b.ReportMetric(s.residentMB(), "agent-MB")
+		s.reportMemory(b)
 		b.ReportMetric(float64(must(os.Stat(agentProgram)).Size())/1e6, "disk-MB")
 	})
 }
 
-func (s *space) residentMB() float64 {
-	var pages int
-	must(fmt.Sscan(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", s.agent.Process.Pid)))), new(int), &pages))
-	return float64(pages*os.Getpagesize()) / 1e6
+// reportMemory tells the agent's own memory apart from the pages of its program file.
+func (s *space) reportMemory(b *testing.B) {
+	var resident, fromFile int
+	must(fmt.Sscan(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", s.agent.Process.Pid)))), new(int), &resident, &fromFile))
+	b.ReportMetric(float64(resident*os.Getpagesize())/1e6, "resident-MB")
+	b.ReportMetric(float64((resident-fromFile)*os.Getpagesize())/1e6, "private-MB")
 }

@@ -26,8 +26,8 @@ import (
 	"github.com/yurt-spaces/yurt/internal/await"
 )
 
-// agentProgram is built once: as it is shipped or, when the tests have it, with the race detector.
-var agentProgram string
+// agentProgram is shippedProgram, unless the tests have the race detector: then it has it too.
+var agentProgram, shippedProgram string
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && helpers[os.Args[1]] != nil {
@@ -38,15 +38,20 @@ func TestMain(m *testing.M) {
 	check(err)
 	defer os.RemoveAll(dir)
 	check(os.Chmod(dir, 0o755))
-	agentProgram = filepath.Join(dir, "yurt-agent")
-	build := exec.Command("go", "build", "-race", "-o", agentProgram, "../cmd/yurt-agent")
-	if !raceDetector() {
-		build = exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", agentProgram, "../cmd/yurt-agent")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	shippedProgram = filepath.Join(dir, "yurt-agent")
+	agentProgram = shippedProgram
+	build("CGO_ENABLED=0", "-trimpath", "-ldflags=-s -w", "-o", shippedProgram)
+	if raceDetector() {
+		agentProgram += "-race"
+		build("CGO_ENABLED=1", "-race", "-o", agentProgram)
 	}
-	build.Stderr = os.Stderr
-	check(build.Run())
 	m.Run()
+}
+
+func build(variable string, flags ...string) {
+	cmd := exec.Command("go", slices.Concat([]string{"build"}, flags, []string{"../cmd/yurt-agent"})...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), variable), os.Stderr
+	check(cmd.Run())
 }
 
 // helpers are programs that the test binary stands in for, by their first argument.

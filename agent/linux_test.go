@@ -5,11 +5,14 @@ package agent_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/internal/needs"
 )
 
 func TestStoppingLeavesNoProcess(t *testing.T) {
@@ -66,4 +69,34 @@ func TestUsageAndActivity(t *testing.T) {
 	if usage.CPU > 1.5 || usage.Memory < 1<<20 || usage.MemoryLimit != 512<<20 || usage.Disk <= 0 || usage.Disk > usage.DiskLimit {
 		t.Errorf("got %+v for one busy process", usage)
 	}
+}
+
+// The namespaces are made by hand, and entered as docker exec would.
+func TestStartInAReadOnlyContainerWithoutRootOrShell(t *testing.T) {
+	t.Parallel()
+	needs.Root(t)
+	s, busybox := newSpace(t), needs.Program(t, "busybox")
+	check(os.Chmod(s.dir, 0o755))
+	container := exec.Command(needs.Program(t, "unshare"), "--pid", "--mount", "--fork", "sh", "-ec", `
+		mkdir proc dev; cp "$0" yurt-agent; cp "$1" busybox; touch dev/null
+		read -r pid _ </proc/self/stat; echo $pid >home/init
+		mount --bind "$PWD" "$PWD"; cd "$PWD"; mount -t proc proc proc; mount --bind /dev/null dev/null
+		mount -o remount,bind,ro "$PWD"; echo made
+		exec chroot --userspec=1234:1234 . /busybox sleep 999`, shippedProgram, busybox)
+	container.Dir, container.Stdout, container.Stderr = s.dir, &s.output, &s.output
+	check(container.Start())
+	defer func() {
+		_ = syscall.Kill(s.number("init"), syscall.SIGKILL) // the namespace ends with it
+		_ = container.Wait()
+	}()
+	s.output.await(t, "made\n")
+	for range 2 {
+		start := exec.Command(needs.Program(t, "nsenter"), "--target", fmt.Sprint(s.number("init")), "--pid", "--mount",
+			"--root="+fmt.Sprintf("/proc/%d/cwd", s.number("init")), "--wd", "--setuid=1234", "--setgid=1234", "/yurt-agent", "start")
+		start.Env = append(slices.Clone(s.env), "NOMAD_SECRETS_DIR=/secrets")
+		output, err := start.CombinedOutput()
+		equal(t, "starting", fmt.Sprint(err, string(output)), fmt.Sprint(nil, ""))
+	}
+	processes := s.ready().exec(nil, "/busybox", "ps", "-o", "user,args").stdout
+	equal(t, "agents in "+processes, strings.Count(processes, "1234     /yurt-agent detached true"), 1)
 }

@@ -54,9 +54,11 @@ func run(args []string, ownsNamespace bool) (exitCode int, err error) {
 	if task != nil {
 		return supervise(task, signals, stop), nil
 	}
-	for !isStop(<-signals) {
+	for {
+		if isStop(<-signals) {
+			return 0, nil
+		}
 	}
-	return 0, nil
 }
 
 func startTask(args []string) (*process.Process, error) {

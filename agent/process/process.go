@@ -6,6 +6,7 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -79,7 +80,7 @@ func (c Command) start(onTerminal bool, files ...*os.File) (*Process, error) {
 	childrenMu.Lock() // so that a quick exit is not taken for an orphan's
 	defer childrenMu.Unlock()
 	pid, err := syscall.ForkExec(c.Path, c.Args, attr)
-	if err == syscall.ENOENT { //nolint:errorlint // ForkExec returns a bare Errno
+	if errors.Is(err, syscall.ENOENT) {
 		return nil, fmt.Errorf("cannot run %s: it, or the interpreter or loader that it names, does not exist", c.Path)
 	}
 	if err != nil {

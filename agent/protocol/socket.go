@@ -151,7 +151,7 @@ func (s *socket) Close() error {
 		}
 		s.writeClosed = true
 		s.writeMu.Unlock()
-		_ = s.Conn.SetReadDeadline(time.Unix(1, 0))
+		_ = s.SetReadDeadline(time.Unix(1, 0))
 		go s.linger()
 	})
 	return nil
@@ -165,7 +165,7 @@ func (s *socket) linger() {
 	s.readMu.Lock()
 	s.readErr = net.ErrClosed
 	s.readMu.Unlock()
-	_ = s.Conn.SetReadDeadline(deadline)
+	_ = s.SetReadDeadline(deadline)
 	go func() {
 		_ = s.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), deadline)
 		closeWrite(s.Conn)

@@ -9,7 +9,7 @@ import (
 )
 
 // chunkSize is the most that is moved at once. Large chunks spread the cost of
-// system calls and wake-ups; a copy holds one only while its source keeps up.
+// system calls and wake-ups; a copy takes one only after a large read.
 const (
 	chunkSize      = 256 << 10
 	smallChunkSize = 4 << 10
@@ -87,7 +87,7 @@ func closeWrite(conn io.Closer) {
 }
 
 // pump is io.Copy that tells whose fault an error was, and that holds little
-// memory while src is idle.
+// memory while src sends little.
 func pump(dst io.Writer, src io.Reader) (readErr, writeErr error) {
 	small := make([]byte, smallChunkSize)
 	for busy := false; readErr == nil && writeErr == nil; {
