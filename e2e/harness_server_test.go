@@ -101,8 +101,9 @@ func (s *yurtServer) command(args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "YURT_DATA_DIR=" + s.DataDir, "GORACE=atexit_sleep_ms=0",
 		"DOCKER_HOST=" + nomadtest.NoDocker, "CNI_PATH=" + s.home, // leave the machine's Docker and network alone
 	}, s.options.Env...)
+	cmd.SysProcAttr = interruptedWithTests()
 	if uid := s.options.UID; uid != 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uid, Gid: uid}
 	}
 	return cmd
 }

@@ -149,7 +149,11 @@ func splitComplaint(complaint string) []Fault {
 				about += ": "
 			}
 		default:
-			faults = append(faults, Fault{Path: slices.Concat(group, task), Message: "Nomad refuses the job: " + about + line})
+			fault := Fault{Path: slices.Concat(group, task), Message: "Nomad refuses the job: " + about + line}
+			if strings.Contains(line, "[[") {
+				fault.Hint = "[[ ]] is a placeholder of Levant or nomad-pack. Write a variable, or import that tool's rendered output."
+			}
+			faults = append(faults, fault)
 		}
 	}
 	return faults

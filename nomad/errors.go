@@ -43,8 +43,8 @@ func IsRefusal(err error) bool {
 }
 
 func classify(err error) error {
-	if err == nil {
-		return nil
+	if _, refused := errors.AsType[*Refusal](err); refused || err == nil {
+		return err
 	}
 	var reply api.UnexpectedResponseError
 	if !errors.As(err, &reply) {

@@ -67,6 +67,11 @@ func (c *Client) GrowVolume(ctx context.Context, ref VolumeRef, spec templates.V
 		volume.Secrets = reveal(spec.Secrets, secrets)
 		volume.Name, volume.PluginID, volume.Parameters, volume.Context = held.Name, held.PluginID, held.Parameters, held.Context
 		volume.RequestedCapabilities, volume.RequestedTopologies = held.RequestedCapabilities, held.RequestedTopologies
+		if spec.MountOptions == nil && held.MountOptions != nil {
+			if volume.MountOptions = held.MountOptions; len(held.MountOptions.MountFlags) > 0 {
+				return &Refusal{Body: "it has mount flags that its template does not state, and growing it would drop them"}
+			}
+		}
 		volume.SnapshotID, volume.CloneID = held.SnapshotID, held.CloneID
 		_, _, err = c.calls.CSIVolumes().Create(volume, options)
 		return err

@@ -19,11 +19,8 @@ func (j *Job) OwnVolumes(sources map[string]string) []templates.Volume {
 			continue
 		}
 		group, request := requestFor(j.spec, sources[spec.Name])
-		if len(spec.Capabilities) == 0 {
-			spec.Capabilities = []templates.Capability{{
-				AccessMode:     cmp.Or(request.AccessMode, "single-node-writer"),
-				AttachmentMode: cmp.Or(request.AttachmentMode, "file-system"),
-			}}
+		if len(spec.Capabilities) == 0 && request.AccessMode != "" && request.AttachmentMode != "" {
+			spec.Capabilities = []templates.Capability{{AccessMode: request.AccessMode, AttachmentMode: request.AttachmentMode}}
 		}
 		if spec.Type == HostVolume && spec.NodeID == "" {
 			spec.NodePool = cmp.Or(spec.NodePool, valueOf(j.spec.NodePool))

@@ -170,14 +170,24 @@ func DescribeVolume(ref VolumeRef, spec templates.Volume) any {
 // PluginOf returns the plugin that makes a volume. For a host volume, Nomad's own is the default.
 func PluginOf(spec templates.Volume) string { return cmp.Or(spec.PluginID, "mkdir") }
 
+// capabilitiesOf supplies the usual capability, since Nomad refuses a CSI volume that states none.
+func capabilitiesOf(spec templates.Volume) []templates.Capability {
+	if len(spec.Capabilities) == 0 {
+		return []templates.Capability{{AccessMode: "single-node-writer", AttachmentMode: "file-system"}}
+	}
+	return spec.Capabilities
+}
+
 func csiVolume(ref VolumeRef, spec templates.Volume) *api.CSIVolume {
 	// The plugin tells volumes apart by Name, so that must be the space's own too.
 	volume := &api.CSIVolume{
 		ID: ref.Source, Name: ref.Source, Namespace: ref.Namespace, PluginID: spec.PluginID,
 		RequestedCapacityMin: spec.CapacityMin, RequestedCapacityMax: spec.CapacityMax,
-		Parameters: spec.Parameters, Context: spec.Context, SnapshotID: spec.SnapshotID, CloneID: spec.CloneID,
+		// Nomad stores absent options as empty ones, and takes the difference for a change.
+		MountOptions: &api.CSIMountOptions{},
+		Parameters:   spec.Parameters, Context: spec.Context, SnapshotID: spec.SnapshotID, CloneID: spec.CloneID,
 	}
-	for _, capability := range spec.Capabilities {
+	for _, capability := range capabilitiesOf(spec) {
 		volume.RequestedCapabilities = append(volume.RequestedCapabilities, &api.CSIVolumeCapability{
 			AccessMode:     api.CSIVolumeAccessMode(capability.AccessMode),
 			AttachmentMode: api.CSIVolumeAttachmentMode(capability.AttachmentMode),
@@ -207,7 +217,7 @@ func hostVolume(ref VolumeRef, spec templates.Volume) *api.HostVolume {
 		NodePool: spec.NodePool, NodeID: spec.NodeID, Parameters: spec.Parameters,
 		RequestedCapacityMinBytes: spec.CapacityMin, RequestedCapacityMaxBytes: cmp.Or(spec.CapacityMax, spec.CapacityMin),
 	}
-	for _, capability := range spec.Capabilities {
+	for _, capability := range capabilitiesOf(spec) {
 		volume.RequestedCapabilities = append(volume.RequestedCapabilities, &api.HostVolumeCapability{
 			AccessMode:     api.HostVolumeAccessMode(capability.AccessMode),
 			AttachmentMode: api.HostVolumeAttachmentMode(capability.AttachmentMode),

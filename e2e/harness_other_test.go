@@ -1,0 +1,7 @@
+//go:build !linux
+
+package e2e
+
+import "syscall"
+
+func interruptedWithTests() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
