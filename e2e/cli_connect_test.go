@@ -132,7 +132,8 @@ func TestCLICopy(t *testing.T) {
 	space, home := bareSpace(t, me)
 	large := make([]byte, 3<<20+17)
 	_, _ = rand.Read(large)
-	tree := filepath.Join(folderOf(t, "tree/run.sh", "true", "tree/a b/ü\n:x", "odd", "tree/empty", "", "tree/deep/er/large", string(large)), "tree")
+	tree := filepath.Join(folderOf(t, "tree/run.sh", "true", "tree/a b/ü\n:x", "odd", "tree/empty", "", "tree/deep/er/large", string(large),
+		"tree/medium", string(large[:300_001])), "tree")
 	check(t, os.Chmod(filepath.Join(tree, "run.sh"), 0o750))
 	check(t, os.Symlink("../run.sh", filepath.Join(tree, "deep/link")))
 	check(t, os.Symlink("/nowhere", filepath.Join(tree, "dangling")))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 	"time"
@@ -36,11 +37,11 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
 		}
-		from, err := s.side(ctx, fromSpace)
+		from, err := s.side(ctx, fromSpace, transfer.Source)
 		if err != nil {
 			return err
 		}
-		to, err := s.side(ctx, toSpace)
+		to, err := s.side(ctx, toSpace, transfer.Target)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,7 @@ func splitPlace(arg string) (space, path string) {
 	return sshconfig.Space(space), cmp.Or(path, ".")
 }
 
-func (s *session) side(ctx context.Context, space string) (transfer.Side, error) {
+func (s *session) side(ctx context.Context, space string, connect func(io.ReadWriteCloser) (transfer.Side, error)) (transfer.Side, error) {
 	if space == "" {
 		return transfer.Local(), nil
 	}
@@ -68,7 +69,7 @@ func (s *session) side(ctx context.Context, space string) (transfer.Side, error)
 	if err != nil {
 		return nil, err
 	}
-	return transfer.Remote(stream)
+	return connect(stream)
 }
 
 func (s *session) copyFiles(ctx context.Context, from, to transfer.Place) error {

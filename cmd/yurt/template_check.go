@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/folder"
@@ -59,6 +62,9 @@ func trialCommand(cmd *cobra.Command, show func(*console.Console, wire.Preview) 
 			trial.Template, args = args[0], nil
 		}
 		preview, err := s.try(ctx, trial, args)
+		if client.Status(err) == http.StatusNotFound && trial.Template != *template {
+			return fmt.Errorf("%w, nor is there a file of that name", err)
+		}
 		if err != nil {
 			return err
 		}

@@ -72,13 +72,7 @@ func (c *copier) write(ctx context.Context, file entry, name string) error {
 	}
 	// The mode comes first, so that a private file is never readable by others.
 	if err = out.Chmod(file.Mode().Perm()); err == nil {
-		// SFTP keeps many requests in flight only when it drives the copy itself.
-		metered := meter{ctx, c.progress, in, out, file.Size()}
-		if download, ok := in.(*sftp.File); ok {
-			_, err = download.WriteTo(metered)
-		} else {
-			_, err = io.Copy(out, metered)
-		}
+		err = meter{ctx, c.progress, in, out, file.Size()}.pour()
 	}
 	if err = cmp.Or(err, out.Close()); err != nil {
 		return err
@@ -93,6 +87,19 @@ type meter struct {
 	in       io.Reader
 	out      io.Writer
 	size     int64
+}
+
+func (m meter) pour() (err error) {
+	// SFTP keeps many requests in flight only when it drives the copy itself. For a small file, its buffers cost more.
+	switch download, isDownload := m.in.(*sftp.File); {
+	case m.size < largeFile:
+		_, err = io.CopyBuffer(m, struct{ io.Reader }{m.in}, make([]byte, max(m.size+1, 4<<10)))
+	case isDownload:
+		_, err = download.WriteTo(m)
+	default:
+		_, err = io.Copy(m.out, m)
+	}
+	return err
 }
 
 func (m meter) Read(p []byte) (int, error)  { return m.count(m.in.Read(p)) }

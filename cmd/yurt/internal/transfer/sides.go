@@ -70,9 +70,16 @@ func (f localFolder) create(name string) (newFile, error) {
 	return f.OpenFile(name, createFlags, 0o600)
 }
 
-// Remote is a space, given a stream to its SFTP server.
-func Remote(stream io.ReadWriteCloser) (Side, error) {
-	client, err := sftp.NewClientPipe(stream, stream, sftp.UseConcurrentWrites(true), sftp.UseFstat(true))
+// Source is a space to copy from, given a stream to its SFTP server.
+func Source(stream io.ReadWriteCloser) (Side, error) { return connect(stream, sftp.UseFstat(true)) }
+
+// Target is a space to copy to. It takes larger packets than it sends, so no file may be read from it.
+func Target(stream io.ReadWriteCloser) (Side, error) {
+	return connect(stream, sftp.UseConcurrentWrites(true), sftp.MaxPacketUnchecked(128<<10))
+}
+
+func connect(stream io.ReadWriteCloser, options ...sftp.ClientOption) (Side, error) {
+	client, err := sftp.NewClientPipe(stream, stream, options...)
 	return remote{client}, err
 }
 
