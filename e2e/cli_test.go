@@ -121,6 +121,10 @@ func TestCLIPrompts(t *testing.T) {
 	create.Expect(t, "api is stopped")
 	wantText(t, me.CLI(t, "show", "api"), "size = 4")
 
+	me.CLI(t, "create", "stored", "-t", "shell", "--no-start")
+	wantExit(t, me.Command(t, "delete", "stored"), 1, "erases the data in its volumes:\n  home\n")
+	me.CLI(t, "delete", "stored", "--yes")
+
 	for _, answer := range []string{"n", "y"} {
 		remove := onTerminal(t, me.Command(t, "delete", "api"))
 		remove.Answer(t, "[y/N]", answer)

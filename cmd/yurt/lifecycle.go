@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -72,9 +73,10 @@ func deleteCommand() *cobra.Command {
 
 func deletion(space wire.Space) string {
 	consequence := fmt.Sprintf("this deletes the space %s@%s", space.Name, space.Owner)
-	if len(space.Volumes) == 0 {
+	erased := slices.DeleteFunc(slices.Clone(space.Volumes), func(volume wire.SpaceVolume) bool { return volume.Scope != wire.PerSpace })
+	if len(erased) == 0 {
 		return consequence
 	}
 	return consequence + " and erases the data in its volumes:\n" +
-		lines(space.Volumes, func(volume wire.SpaceVolume) string { return "  " + volume.Name })
+		lines(erased, func(volume wire.SpaceVolume) string { return "  " + volume.Name })
 }

@@ -53,12 +53,16 @@ func showCommand() *cobra.Command {
 		c.Fields(
 			console.Row{"Name", space.Name},
 			console.Row{"ID", space.ID},
+			console.Row{"Description", space.Description},
+			console.Row{"Protected", when(space.Protected, "it cannot be deleted")},
 			console.Row{"Owner", space.Owner},
 			console.Row{"State", stateCell(space.State)},
 			console.Row{"Reason", space.Reason},
-			console.Row{"Template", fmt.Sprintf("%s, version %d", space.Template, space.Version)},
+			console.Row{"Template", fmt.Sprintf("%s, version %d%s", space.Template, space.Version, when(space.Outdated, " (outdated)"))},
 			console.Row{"Variables", strings.Join(assignments(space.Variables), "\n")},
-			console.Row{"Volumes", lines(space.Volumes, func(v wire.SpaceVolume) string { return fmt.Sprintf("%s (%s) %s", v.Name, v.Type, v.ID) })},
+			console.Row{"Volumes", lines(space.Volumes, func(v wire.SpaceVolume) string {
+				return fmt.Sprintf("%s (%s, scope %s) %s", v.Name, v.Type, v.Scope, v.ID)
+			})},
 			console.Row{"Job", space.Job.ID + " in " + space.Job.Namespace},
 			console.Row{"Node", space.Node},
 			console.Row{"Created", space.CreatedAt},
