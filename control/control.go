@@ -7,14 +7,18 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/catalog"
+	"github.com/yurt-spaces/yurt/control/doctor"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/reconcile"
 	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/control/rollouts"
+	"github.com/yurt-spaces/yurt/control/schedules"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/control/volumes"
@@ -36,6 +40,9 @@ type Control struct {
 	Accounts   *accounts.Service
 	Agents     *agents.Registry
 	Catalog    *catalog.Service
+	Doctor     *doctor.Service
+	Rollouts   *rollouts.Service
+	Schedules  *schedules.Service
 	Profiles   *profiles.Service
 	Reconciler *reconcile.Reconciler
 	Spaces     *spaces.Service
@@ -43,7 +50,7 @@ type Control struct {
 	Volumes    *volumes.Service
 }
 
-// New wires the use cases together. Nothing happens in Nomad until Reconciler.Run.
+// New wires the use cases together. Nothing happens in Nomad until Run.
 func New(ctx context.Context, options Options) (*Control, error) {
 	db, cluster, hub := options.DB, options.Nomad, &live.Hub{}
 	c := &Control{Accounts: accounts.New(db, hub)}
@@ -59,6 +66,9 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Catalog = &catalog.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
 	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub}
 	c.Volumes = &volumes.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
+	c.Doctor = &doctor.Service{DB: db, Nomad: cluster, Agents: c.Agents}
+	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}
+	c.Schedules = &schedules.Service{DB: db, Spaces: c.Spaces, Agents: c.Agents, Hub: hub}
 	c.Reconciler = reconcile.New(reconcile.Parts{
 		DB: db, Nomad: cluster, Renderer: renderer, Values: c.Values, Agents: c.Agents, Log: options.Log,
 	})
@@ -76,6 +86,15 @@ func New(ctx context.Context, options Options) (*Control, error) {
 		}
 	})
 	return c, nil
+}
+
+// Run does the work that no request waits for, until ctx ends.
+func (c *Control) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run} {
+		loops.Go(func() { run(ctx) })
+	}
+	loops.Wait()
 }
 
 // IsNomadTrouble reports whether a request failed for want of Nomad's help, through no fault of its own.

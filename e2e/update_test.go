@@ -36,6 +36,7 @@ job "j" {
     task "dev" {
       driver = "exec"
       config {}
+      env { HOME = "/data" }
       volume_mount {
         volume      = "v"
         destination = "/data"
@@ -56,7 +57,7 @@ func spaceWithNote(t *testing.T, me *user) wire.Space {
 	t.Helper()
 	needs.Root(t)
 	space := me.NewSpace(t, me.NewTemplate(t, diskTemplate("home", sizedByDisk, "")))
-	me.Sh(t, space.ID, "printf first > /data/note")
+	me.Sh(t, space.ID, "printf first > ~/note")
 	return space
 }
 

@@ -30,6 +30,7 @@ const (
 	TemplateChanged
 	VolumeChanged
 	ProfileChanged
+	RolloutChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.
 	AccessChanged
 	// AgentChanged says that a space's agent came, went or reached another phase. It is never stored.

@@ -52,7 +52,7 @@ func (c *Client) addAgent(job *Job) {
 	program := c.deliverAgent(job.group, task)
 	// Nomad replaces the HOME of a task that has a user with that user's on the host.
 	if home, set := task.Env["HOME"]; set {
-		task.Env["YURT_HOME"] = home
+		task.Env[protocol.EnvHome] = home
 	}
 	task.Identities = append(task.Identities, &api.WorkloadIdentity{
 		Name: protocol.Identity, Audience: []string{c.audience()}, File: true, TTL: identityLifetime, ChangeMode: "noop",

@@ -120,7 +120,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 		parts.Go(func() error { return s.local.run(running) })
 	}
 	parts.Go(func() error { return serveHTTP(running, listener, routes(s.control, s.url, dataDir(s.config.DataDir))) })
-	parts.Go(func() error { s.control.Reconciler.Run(running); return nil })
+	parts.Go(func() error { s.control.Run(running); return nil })
 
 	select {
 	case <-running.Done():

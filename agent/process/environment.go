@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
 )
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -41,7 +43,7 @@ func TaskEnvironment() Environment {
 	env["LANG"] = cmp.Or(env["LANG"], "C.UTF-8")
 	env["USER"] = cmp.Or(env["USER"], user)
 	env["LOGNAME"] = cmp.Or(env["LOGNAME"], env["USER"])
-	env["HOME"] = firstDir(env["HOME"], home, env["NOMAD_TASK_DIR"], workDir)
+	env["HOME"] = firstDir(env[protocol.EnvHome], env["HOME"], home, env["NOMAD_TASK_DIR"], workDir)
 	env["SHELL"] = env.firstShell(env["SHELL"], shell, "bash", "sh")
 	if env["TERM"] == "" {
 		env["TERM"] = "xterm-256color"

@@ -17,6 +17,8 @@ const (
 	EnvURL = "YURT_AGENT_URL"
 	// EnvCA names the variable with PEM roots that the agent trusts besides the system's.
 	EnvCA = "YURT_AGENT_CA"
+	// EnvHome names the variable with the HOME that the task asked for, which some drivers overwrite.
+	EnvHome = "YURT_HOME"
 	// Identity is the name of the Nomad workload identity that the agent presents.
 	Identity = "yurt"
 	// Version is the WebSocket subprotocol. It changes when old and new ends cannot talk.

@@ -69,6 +69,10 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.templatePolicyRoutes()
 	s.updateRoutes()
 	s.volumeRoutes()
+	s.appRoutes()
+	s.scheduleRoutes()
+	s.rolloutRoutes()
+	s.doctorRoutes()
 	s.valueRoutes()
 	s.accountRoutes()
 }
