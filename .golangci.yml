@@ -28,32 +28,32 @@ linters:
     depguard:
       rules:
         nomad-api:
-          files: ["$all", "!**/nomad/*.go", "!**/nomad/**/*.go", "!**/e2e/*.go", "!$test"]
+          files: ["$all", "!${base-path}/nomad/*.go", "!${base-path}/nomad/**/*.go", "!${base-path}/e2e/*.go", "!$test"]
           deny:
             - { pkg: github.com/hashicorp/nomad, desc: only the nomad folder talks to Nomad }
         sql:
-          files: ["$all", "!**/model/*.go", "!**/migrations/*.go"]
+          files: ["$all", "!${base-path}/model/*.go", "!${base-path}/migrations/*.go"]
           deny:
             - { pkg: gorm.io, desc: only model writes queries }
         server:
-          files: ["**/server/*.go", "**/server/**/*.go"]
+          files: ["${base-path}/server/*.go", "${base-path}/server/**/*.go"]
           deny:
             - &cmd { pkg: github.com/yurt-spaces/yurt/cmd, desc: imports point down }
         web:
-          files: ["**/web/*.go", "**/web/**/*.go", "!$test"]
+          files: ["${base-path}/web/*.go", "${base-path}/web/**/*.go", "!$test"]
           deny:
             - *cmd
             - &server { pkg: github.com/yurt-spaces/yurt/server, desc: imports point down }
             - { pkg: github.com/yurt-spaces/yurt/nomad, desc: the dashboard calls control }
         control:
-          files: ["**/control/*.go", "**/control/**/*.go"]
+          files: ["${base-path}/control/*.go", "${base-path}/control/**/*.go"]
           deny:
             - *cmd
             - *server
             - &web { pkg: github.com/yurt-spaces/yurt/web, desc: imports point down }
             - { pkg: net/http, desc: control stays out of HTTP }
         nomad:
-          files: ["**/nomad/*.go", "**/nomad/**/*.go"]
+          files: ["${base-path}/nomad/*.go", "${base-path}/nomad/**/*.go"]
           deny:
             - *cmd
             - *server
@@ -61,7 +61,7 @@ linters:
             - &control { pkg: github.com/yurt-spaces/yurt/control, desc: imports point down }
             - &model { pkg: github.com/yurt-spaces/yurt/model, desc: this package stays out of the database }
         templates:
-          files: ["**/templates/*.go", "**/templates/**/*.go", "!$test"]
+          files: ["${base-path}/templates/*.go", "${base-path}/templates/**/*.go", "!$test"]
           deny:
             - *cmd
             - *server
@@ -70,7 +70,7 @@ linters:
             - *model
             - &nomad { pkg: github.com/yurt-spaces/yurt/nomad, desc: imports point down }
         model:
-          files: ["**/model/*.go", "**/migrations/*.go"]
+          files: ["${base-path}/model/*.go", "${base-path}/migrations/*.go"]
           deny:
             - *cmd
             - *server
@@ -79,10 +79,10 @@ linters:
             - *nomad
             - &templates { pkg: github.com/yurt-spaces/yurt/templates, desc: imports point down }
         client:
-          files: ["**/client/*.go", "**/client/**/*.go"]
+          files: ["${base-path}/client/*.go", "${base-path}/client/**/*.go"]
           deny: [*cmd, *server, *web, *control, *nomad, *templates, *model]
         agent:
-          files: ["**/agent/*.go", "**/agent/**/*.go", "**/cmd/yurt-agent/*.go"]
+          files: ["${base-path}/agent/*.go", "${base-path}/agent/**/*.go", "${base-path}/cmd/yurt-agent/*.go"]
           deny:
             - *server
             - *web

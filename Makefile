@@ -21,6 +21,7 @@ bin/nomad:
 # Most tests wait on Nomad rather than compute, so more run at once than there are cores.
 test: nomad
 	-scripts/test-tools.sh
+	-$(MAKE) web/node_modules
 	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
 
 bench: nomad

@@ -16,9 +16,14 @@ import (
 // spaceTabs are the pages of a space. Each URL goes on from the space's own.
 var spaceTabs = []ui.Link{
 	{Label: "Terminal", URL: ""},
+	{Label: "Apps", URL: "/apps"},
+	{Label: "Files", URL: "/files"},
+	{Label: "Usage", URL: "/usage"},
 	{Label: "Logs", URL: "/logs"},
 	{Label: "Timeline", URL: "/timeline"},
 	{Label: "Details", URL: "/details"},
+	{Label: "Schedule", URL: "/schedule"},
+	{Label: "Settings", URL: "/settings"},
 }
 
 var backToSpaces = ui.Link{Label: "Spaces", URL: "/spaces"}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
@@ -42,9 +43,11 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
 		deleteCommand(), eventsCommand(), logsCommand())
 	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
+	section("Ports, usage and preferences", appCommands()...)
+	section("Changing a space", slices.Concat(updateCommands(), scheduleCommands(), volumeCommands())...)
 	section("Templates", templateCommand(), globalCommand(), secretCommand(), jobDefaultsCommand())
 	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
-	section("Running Yurt", serverCommand(), adminCommand())
+	section("Running Yurt", slices.Concat([]*cobra.Command{serverCommand(), adminCommand()}, rolloutCommands(), doctorCommands())...)
 	root.AddCommand(versionCommand(), pluginCommand())
 	root.InitDefaultCompletionCmd()
 	explainMisuse(root)

@@ -10,6 +10,9 @@ type section struct {
 var sections = []section{
 	{"Spaces", "/spaces", "terminal", ""},
 	{"Templates", "/templates", "layers", ""},
+	{"Volumes", "/volumes", "disk", ""},
+	{"Rollouts", "/rollouts", "restart", access.ManageSpaces},
+	{"Doctor", "/doctor", "pulse", access.ManageSettings},
 	{"Users", "/users", "people", access.ManageUsers},
 	{"Settings", "/settings", "sliders", access.ManageSettings},
 }
@@ -21,6 +24,13 @@ var icons = map[string]string{
 	"check":    "m5 12.5 4.5 4.5L19 7.5",
 	"close":    "m6 6 12 12M18 6 6 18",
 	"copy":     "M9 9h11v11H9zM5 15H4V4h11v1",
+	"clock":    "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7.5V12l3 2",
+	"code":     "m8 7-5 5 5 5m8-10 5 5-5 5",
+	"disk":     "M4 6a8 3 0 1 0 16 0A8 3 0 1 0 4 6v12a8 3 0 0 0 16 0V6M4 12a8 3 0 0 0 16 0",
+	"external": "M14 4h6v6m0-6-9 9M18 14v6H4V6h6",
+	"file":     "M6 3h8l4 4v14H6zM14 3v4h4",
+	"folder":   "M3 5h7l2 2.5h9V19H3z",
+	"pulse":    "M2.5 12h4L9 5l5 14 3-7h4.5",
 	"download": "M12 4v11m-4.5-4.5L12 15l4.5-4.5M4 20h16",
 	"edit":     "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
 	"exit":     "M10 4H4v16h6m5-12 4 4-4 4m4-4H9",
