@@ -68,8 +68,8 @@ func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	for _, changed := range tx.changed {
-		for _, listener := range db.listeners {
+	for _, listener := range db.listeners {
+		for _, changed := range tx.changed {
 			listener(changed)
 		}
 	}

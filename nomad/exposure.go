@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -129,13 +130,15 @@ func (i inspection) driverMounts() {
 	}
 }
 
+var mayHoldSockets = regexp.MustCompile(`\.sock$|^/$|^/var$|^(/var)?/run(/|$)|^/(proc|dev)(/|$)`)
+
 func (i inspection) hostPath(source string, readOnly bool) {
 	if !path.IsAbs(source) && !strings.Contains(source, "..") && !strings.Contains(source, "${") {
 		return // within the task's own folder
 	}
 	i.Shared = append(i.Shared, fmt.Sprintf("host path %q", source))
 	// A socket takes commands however it is mounted.
-	if !readOnly || strings.HasSuffix(source, ".sock") {
+	if !readOnly || mayHoldSockets.MatchString(path.Clean(source)) {
 		i.risk(wire.HostPath, "can write to %s on its node", source)
 	}
 }
