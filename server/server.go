@@ -20,8 +20,8 @@ import (
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
-// ErrInterrupted, as the cause with which Run's context ends, also stops local mode's
-// spaces and Nomad. With any other cause they run on, for the next server to adopt.
+// ErrInterrupted is the cause for Run's context that also stops local mode's spaces
+// and Nomad. With any other cause they run on, for the next server to adopt.
 var ErrInterrupted = errors.New("interrupted")
 
 type server struct {

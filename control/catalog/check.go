@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -79,7 +80,12 @@ func (s *Service) trySample(ctx context.Context, source *templates.Template, tri
 		if err != nil {
 			return err
 		}
-		preview.Volumes = append(preview.Volumes, nomad.DescribeVolume(render.RefOf(volume.Volume), spec))
+		ref := render.RefOf(volume.Volume)
+		if volume.Fate == wire.Created { // its random ID would make each preview differ
+			ref.Source = s.Nomad.VolumeSource(volume.Name)
+			preview.Job = bytes.ReplaceAll(preview.Job, []byte(volume.Source), bytes.Trim([]byte(render.Encode(ref.Source)), `"`))
+		}
+		preview.Volumes = append(preview.Volumes, nomad.DescribeVolume(ref, spec))
 	}
 
 	findings, err := s.Nomad.Check(ctx, result.Job, []string{space.ID, space.Name})
