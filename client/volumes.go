@@ -51,3 +51,9 @@ func (c *Client) DeleteSnapshot(ctx context.Context, id string, wait Wait) (wire
 func (c *Client) Restore(ctx context.Context, id string, wait Wait) (wire.Space, error) {
 	return call[wire.Space](ctx, c, http.MethodPost, path("/snapshots/%s/restore", id)+wait.query(), nil)
 }
+
+// RestoreVolume puts a copy of a snapshot in the place of a per-user or shared volume, and returns the copy.
+// Without a snapshot it puts back a volume that was replaced in this way.
+func (c *Client) RestoreVolume(ctx context.Context, ref, snapshotID string, wait Wait) (wire.Volume, error) {
+	return call[wire.Volume](ctx, c, http.MethodPost, path("/volumes/%s/restore", ref)+wait.query(), wire.Restoration{Snapshot: snapshotID})
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
@@ -98,7 +99,15 @@ func TestKeepingAndAdoptingVolumes(t *testing.T) {
 		t.Errorf("it has the volumes %+v", adopter.Volumes)
 	}
 	_, err = me.Create(ctx, adoption, client.NoWait)
-	wantRefusal(t, err, 409, "already has a volume")
+	wantRefusal(t, err, 422, "is in use")
+	must(me.Stop(ctx, adopter.ID, client.UntilSettled))(t)
+	await.Until(t, "it is released, and still refused", func() error {
+		if _, err := me.Create(ctx, adoption, client.NoWait); client.Status(err) != 409 {
+			return fmt.Errorf("got %w", err)
+		}
+		return nil
+	})
+	must(me.Start(ctx, adopter.ID, client.UntilSettled))(t)
 	me.mustUpdate(t, adopter.ID, wire.Update{Variables: values("disk", 2)})
 	if grown := must(me.Volume(ctx, adopter.Name+":home"))(t); grown.Size != 2<<30 {
 		t.Errorf("the adopted volume is %+v", grown)

@@ -24,8 +24,10 @@ func (q Queries) Snapshot(id string) (*Snapshot, error) {
 }
 
 // SnapshotNeeded reports whether a volume is yet to be made from a snapshot.
+// One that is on its way out does not count: a deletion could otherwise wait for itself.
 func (q Queries) SnapshotNeeded(id string) (bool, error) {
-	waiting, err := all[Volume](q.db.Where("snapshot_id = ?", id).Limit(1))
+	doomed := q.db.Model(&mount{}).Select("volume_id").Joins("JOIN spaces ON spaces.id = mounts.space_id").Where("spaces.wanted = ?", WantDeleted)
+	waiting, err := all[Volume](q.db.Where("snapshot_id = ? AND NOT erasing AND id NOT IN (?)", id, doomed).Limit(1))
 	return len(waiting) > 0, err
 }
 

@@ -29,9 +29,11 @@ type Volume struct {
 	SnapshotID       *string // what it will be made from, until it is
 	// The space that it was last detached from.
 	LastSpaceID, LastSpaceName string
-	Erasing                    bool
-	Trouble                    string
-	CreatedAt                  time.Time
+	// DetachedAt is set while it is kept aside: by its space, or by a restore that replaced it.
+	DetachedAt *time.Time
+	Erasing    bool
+	Trouble    string
+	CreatedAt  time.Time
 
 	Owner     *User
 	Spaces    []Space    `gorm:"many2many:mounts"`
@@ -47,6 +49,20 @@ func (v Volume) Growing() bool { return v.Created() && v.WantedSize > v.Size }
 // Overdue reports whether the volume is to be created now, rather than at a space's first start.
 func (v Volume) Overdue() bool {
 	return !v.Created() && (v.Scope == wire.Shared || v.SnapshotID != nil)
+}
+
+// Detached reports whether the volume is only kept, and no template leads to it.
+func (v Volume) Detached() bool { return v.DetachedAt != nil }
+
+// Unneeded reports whether the volume was detached before it was known to hold anything.
+func (v Volume) Unneeded() bool { return v.Detached() && !v.Created() && v.SnapshotID == nil }
+
+// SpaceID is the space whose own the volume is, or last was.
+func (v Volume) SpaceID() string {
+	if v.Scope == wire.PerSpace && len(v.Spaces) > 0 {
+		return v.Spaces[0].ID
+	}
+	return v.LastSpaceID
 }
 
 // volumes selects volumes with their owners, snapshots and the spaces that use them.
@@ -78,20 +94,31 @@ func (q Queries) Volumes(filter VolumeFilter) ([]Volume, error) {
 	return all[Volume](query)
 }
 
-// VolumesInReach lists, newest first, the volumes that a space could come to use by
-// their names: its owner's, the shared ones, and those that were detached from it.
+// VolumesInReach lists the volumes that a space could come to use by their names: its
+// owner's, the shared ones, and those that were detached from it, the last of them first.
 func (q Queries) VolumesInReach(space *Space) ([]Volume, error) {
 	return all[Volume](q.db.Where("NOT erasing").
-		Where("scope = ? OR owner_id = ? AND (scope = ? OR last_space_id = ?)", wire.Shared, space.OwnerID, wire.PerUser, space.ID).
-		Order("created_at DESC"))
+		Where("detached_at IS NULL AND (scope = ? OR scope = ? AND owner_id = ?) OR owner_id = ? AND last_space_id = ?",
+			wire.Shared, wire.PerUser, space.OwnerID, space.OwnerID, space.ID).
+		Order("detached_at DESC"))
+}
+
+// VolumeInPlaceOf finds the per-user or shared volume that templates now reach by a detached one's name.
+func (q Queries) VolumeInPlaceOf(detached *Volume) (*Volume, error) {
+	query := q.volumes().Where("NOT erasing AND detached_at IS NULL AND scope = ? AND volumes.name = ?", detached.Scope, detached.Name)
+	if detached.Scope == wire.PerUser {
+		query = query.Where("owner_id = ? AND namespace = ? AND type = ?", detached.OwnerID, detached.Namespace, detached.Type)
+	}
+	return one[Volume](query, "volume", detached.Name)
 }
 
 // BusyVolumes lists the IDs of the volumes that the reconciler has work to do on.
 func (q Queries) BusyVolumes() (ids []string, err error) {
 	busySnapshots := q.db.Model(&Snapshot{}).Select("volume_id").Where("erasing OR NOT ready AND failure = ''")
 	err = q.db.Model(&Volume{}).Where(
-		"erasing OR nomad_id <> '' AND wanted_size > size OR nomad_id = '' AND (scope = ? OR snapshot_id IS NOT NULL) OR id IN (?)",
-		wire.Shared, busySnapshots).Pluck("id", &ids).Error
+		"erasing OR nomad_id <> '' AND wanted_size > size OR id IN (?) OR "+
+			"nomad_id = '' AND (scope = ? OR snapshot_id IS NOT NULL OR detached_at IS NOT NULL)",
+		busySnapshots, wire.Shared).Pluck("id", &ids).Error
 	return ids, err
 }
 
@@ -127,6 +154,7 @@ func (tx *Tx) EditVolume(id string, edit func(*Volume) error) error {
 	if err != nil {
 		return err
 	}
+	tx.announceVolume(volume) // to its old owner too, if the edit gives it another
 	if err := edit(volume); err != nil {
 		return err
 	}
@@ -172,9 +200,7 @@ func (tx *Tx) detach(space *Space, volumeID string) error {
 	}
 	return tx.EditVolume(volumeID, func(volume *Volume) error {
 		if volume.Scope == wire.PerSpace {
-			volume.LastSpaceID, volume.LastSpaceName = space.ID, space.Name
-			// No job has ever had it, so there is nothing in it to keep.
-			volume.Erasing = !volume.Created() && volume.SnapshotID == nil
+			volume.LastSpaceID, volume.LastSpaceName, volume.DetachedAt = space.ID, space.Name, new(Now())
 		}
 		return nil
 	})

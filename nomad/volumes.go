@@ -39,6 +39,7 @@ type VolumeState struct {
 	// Unready says what must happen before it can be created, mounted or deleted.
 	Unready          string
 	NodeID, HostPath string // of a host volume
+	Namesakes        int    // other host volumes of its name, if it was looked for by that
 }
 
 // ObserveVolume reads the state of a volume and of its storage plugin.
@@ -95,7 +96,7 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 		if at < 0 {
 			return state, err
 		}
-		state.ID = volumes[at].ID
+		state.ID, state.Namesakes = volumes[at].ID, len(volumes)-1
 	}
 	volume, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.HostVolume, *api.QueryMeta, error) {
 		return c.calls.HostVolumes().Get(state.ID, options)

@@ -9,6 +9,7 @@ type Update struct {
 	Rollback    bool                    `json:"rollback,omitempty" doc:"Return to the version and values with which the space last ran."`
 	Variables   Values                  `json:"variables,omitempty" doc:"Only those to change. Every other value stays."`
 	Volumes     map[string]VolumeChoice `json:"volumes,omitempty" maxProperties:"50" doc:"By name in the template. What they replace is detached and kept."`
+	Previewed   string                  `json:"previewed,omitempty" maxLength:"64" doc:"The digest of a preview. The update is refused if it would now do anything else."`
 }
 
 // Plan is what an update changes.
@@ -19,6 +20,7 @@ type Plan struct {
 	Restarts    bool             `json:"restarts" doc:"The space is stopped, then started again."`
 	Variables   []VariableChange `json:"variables"`
 	Volumes     []VolumeFate     `json:"volumes"`
+	Digest      string           `json:"digest" doc:"Send it as previewed, to get exactly this plan."`
 	JobDiff     string           `json:"job_diff" doc:"In the unified format."`
 	ScriptsDiff string           `json:"scripts_diff" doc:"Of the scripts and apps, in the unified format."`
 }

@@ -42,7 +42,8 @@ type Volume struct {
 	State      StorageState `json:"state" enum:"planned,creating,ready,growing,erasing"`
 	Reason     string       `json:"reason,omitempty" doc:"What it waits for, or why the last change to it failed."`
 	Spaces     []string     `json:"spaces" doc:"The spaces that use it and that the caller may see, as NAME@OWNER."`
-	Detached   bool         `json:"detached" doc:"It was a space's own, and is kept."`
+	Detached   bool         `json:"detached" doc:"Its space let go of it, or a restore replaced it, and it is kept."`
+	SpaceID    string       `json:"space_id,omitempty" doc:"The space whose own it is, or last was."`
 	LastSpace  string       `json:"last_space,omitempty" doc:"The space that it was detached from."`
 	Registered bool         `json:"registered" doc:"It existed before Yurt knew of it. Deleting it only makes Yurt forget it."`
 	Snapshots  []Snapshot   `json:"snapshots" doc:"Newest first."`
@@ -91,6 +92,11 @@ type Growth struct {
 // NewSnapshot asks for a snapshot.
 type NewSnapshot struct {
 	Name string `json:"name,omitempty" doc:"Default: the time."`
+}
+
+// Restoration asks for a per-user or shared volume to be as it was.
+type Restoration struct {
+	Snapshot string `json:"snapshot,omitempty" maxLength:"100" doc:"The ID of one of its snapshots. Without one, the volume itself, which a restore replaced, is put back."`
 }
 
 // VolumeChoice fills one of a template's volumes with existing data. Give one field.

@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"slices"
+
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -16,6 +18,7 @@ const (
 	takeSnapshot
 	eraseSnapshot
 	erase
+	forget // drop the record of one that never existed
 )
 
 type volumeStep struct {
@@ -26,9 +29,13 @@ type volumeStep struct {
 
 // decideVolume is decide for a volume. It is a pure function.
 func decideVolume(volume *model.Volume, state nomad.VolumeState) volumeStep {
-	next := nextForVolume(volume)
+	next := nextForVolume(volume, state.Claimed)
 	switch {
 	case next.action == rest, next.action == erase && volume.Registered:
+	case next.action == forget && state.Exists:
+		// The record may be behind, as in a database restored from a backup, and the volume full of work.
+		return volumeStep{action: create}
+	case next.action == forget:
 	case next.action == erase && state.Claimed:
 		return volumeStep{action: hold, trouble: "Waiting for it to be released"}
 	case next.action == erase && !state.Exists && len(volume.Snapshots) == 0:
@@ -40,22 +47,24 @@ func decideVolume(volume *model.Volume, state nomad.VolumeState) volumeStep {
 	return next
 }
 
-func nextForVolume(volume *model.Volume) volumeStep {
+// nextForVolume puts first what someone waits for, so that a step that keeps failing holds up the least.
+func nextForVolume(volume *model.Volume, inUse bool) volumeStep {
+	pending := slices.IndexFunc(volume.Snapshots, func(s model.Snapshot) bool { return s.Pending() && !s.Erasing })
+	unwanted := slices.IndexFunc(volume.Snapshots, func(s model.Snapshot) bool { return s.Erasing })
 	switch {
 	case volume.Erasing:
 		return volumeStep{action: erase}
+	case volume.Unneeded():
+		return volumeStep{action: forget}
 	case volume.Overdue():
 		return volumeStep{action: create}
-	}
-	for _, snapshot := range volume.Snapshots {
-		if snapshot.Erasing {
-			return volumeStep{action: eraseSnapshot, snapshot: snapshot}
-		}
-		if snapshot.Pending() {
-			return volumeStep{action: takeSnapshot, snapshot: snapshot}
-		}
-	}
-	if volume.Growing() {
+	case volume.Growing() && !inUse: // a start waits for this
+		return volumeStep{action: grow}
+	case pending >= 0:
+		return volumeStep{action: takeSnapshot, snapshot: volume.Snapshots[pending]}
+	case unwanted >= 0:
+		return volumeStep{action: eraseSnapshot, snapshot: volume.Snapshots[unwanted]}
+	case volume.Growing():
 		return volumeStep{action: grow}
 	}
 	return volumeStep{}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,8 +44,10 @@ func (r *Reconciler) withVolume(ctx context.Context, id string, use func(heldVol
 // volumePass takes a volume one step further, and says when to look at it again.
 func (r *Reconciler) volumePass(ctx context.Context, id string) (again time.Duration, err error) {
 	volume, err := r.DB.Read(ctx).Volume(id)
-	if errors.Is(err, model.ErrNotFound) || err == nil && nextForVolume(volume).action == rest {
+	if errors.Is(err, model.ErrNotFound) || err == nil && nextForVolume(volume, false).action == rest {
 		return never, nil
+	} else if err != nil {
+		return never, err
 	}
 	trouble := ""
 	err = r.withVolume(ctx, id, func(v heldVolume) error {
@@ -62,13 +65,15 @@ func (r *Reconciler) volumePass(ctx context.Context, id string) (again time.Dura
 			return r.eraseSnapshot(ctx, v, next.snapshot)
 		case erase:
 			return r.erase(ctx, v)
+		case forget:
+			return r.forgetUnneeded(ctx, v)
 		}
 		return nil
 	})
 	if err != nil {
 		trouble = plain.Text(fmt.Sprintf("Trying again: %v", err), longestReason)
 	}
-	if trouble != "" && volume != nil && trouble != volume.Trouble {
+	if trouble != "" && trouble != volume.Trouble {
 		err = errors.Join(err, r.editVolume(ctx, id, func(volume *model.Volume) { volume.Trouble = trouble }))
 	}
 	return again, err
@@ -145,20 +150,40 @@ func (r *Reconciler) takeSnapshot(ctx context.Context, v heldVolume, snapshot mo
 	if err != nil && !hopeless(err) {
 		return err
 	}
+	if err == nil && !taken.Ready && taken.ID == snapshot.ProviderID {
+		return nil // no news, and a write would wake this pass without a pause
+	}
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
-		return tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) {
+		return errors.Join(clearTrouble(tx, v), tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) {
 			if err != nil {
 				snapshot.Failure = plain.Text(err.Error(), longestReason)
 				return
 			}
 			snapshot.ProviderID, snapshot.Size, snapshot.Ready = taken.ID, max(taken.Size, v.Size), taken.Ready
-		})
+		}))
+	})
+}
+
+func clearTrouble(tx *model.Tx, v heldVolume) error {
+	return tx.EditVolume(v.ID, func(volume *model.Volume) error { volume.Trouble = ""; return nil })
+}
+
+// condemn marks a snapshot as going, unless a volume waits for it. From then on no fork or restore can choose it.
+func (r *Reconciler) condemn(ctx context.Context, v heldVolume, snapshot model.Snapshot) error {
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		if needed, err := tx.SnapshotNeeded(snapshot.ID); err != nil || needed {
+			return cmp.Or(err, fmt.Errorf("a volume is still being made from snapshot %q", snapshot.Name))
+		}
+		if snapshot.Erasing {
+			return nil // announcing it again would wake this pass without a pause
+		}
+		return tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) { snapshot.Erasing = true })
 	})
 }
 
 func (r *Reconciler) eraseSnapshot(ctx context.Context, v heldVolume, snapshot model.Snapshot) error {
-	if needed, err := r.DB.Read(ctx).SnapshotNeeded(snapshot.ID); err != nil || needed {
-		return errors.Join(err, fmt.Errorf("a volume is still being made from snapshot %q", snapshot.Name))
+	if err := r.condemn(ctx, v, snapshot); err != nil {
+		return err
 	}
 	if snapshot.ProviderID == "" && snapshot.Pending() {
 		// It may exist although its reply was lost, and only taking it again gives its ID.
@@ -173,7 +198,9 @@ func (r *Reconciler) eraseSnapshot(ctx context.Context, v heldVolume, snapshot m
 			return fmt.Errorf("erasing snapshot %q: %w", snapshot.Name, err)
 		}
 	}
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveSnapshot(v.Volume, snapshot.ID) })
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		return errors.Join(clearTrouble(tx, v), tx.RemoveSnapshot(v.Volume, snapshot.ID))
+	})
 }
 
 // erase destroys a volume with its snapshots, and forgets it. Registered storage is only forgotten.
@@ -189,4 +216,15 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 		}
 	}
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveVolume(v.Volume) })
+}
+
+// forgetUnneeded looks again, since a space may have taken the volume back meanwhile.
+func (r *Reconciler) forgetUnneeded(ctx context.Context, v heldVolume) error {
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		volume, err := tx.Volume(v.ID)
+		if err != nil || !volume.Unneeded() {
+			return err
+		}
+		return tx.RemoveVolume(volume)
+	})
 }

@@ -41,10 +41,13 @@ func (u Use) Describe() wire.VolumeFate {
 		wire.Kept:     "is kept as it is",
 		wire.Created:  "is created empty",
 		wire.Grown:    fmt.Sprintf("grows from %s to %s", Size(u.Size), Size(u.WantedSize)),
-		wire.Attached: "is an existing volume, attached with its data",
+		wire.Attached: fmt.Sprintf("is the existing volume %s, attached with its data", u.ID),
 		wire.Restored: "is made from the snapshot",
 		wire.Adopted:  fmt.Sprintf("is %s, which from now on is erased with the space", u.Source),
 	}[u.Fate]
+	if u.Growing() && u.Fate != wire.Grown {
+		detail += fmt.Sprintf("; it grows from %s to %s", Size(u.Size), Size(u.WantedSize))
+	}
 	if u.Created() && u.Asked > 0 && u.Asked < u.Size {
 		detail += fmt.Sprintf("; it stays at %s although the template asks for %s", Size(u.Size), Size(u.Asked))
 	}
@@ -173,11 +176,11 @@ func (result *Result) StoreVolumes(tx *model.Tx, space *model.Space) error {
 }
 
 func (u Use) takeOver(volume *model.Volume) error {
-	if volume.Erasing || u.Fate == wire.Attached && volume.Scope == wire.PerSpace && len(volume.Spaces) > 0 {
-		return model.Errorf(model.ErrConflict, "volume %q was deleted, or attached to another space, just now", volume.Name)
+	if volume.Erasing || volume.Detached() != u.Detached() {
+		return model.ErrStale // it was deleted, replaced or attached to another space just now
 	}
-	volume.Name, volume.OwnerID, volume.LastSpaceID, volume.LastSpaceName = u.Name, u.OwnerID, "", ""
-	if volume.Created() {
+	volume.Name, volume.OwnerID, volume.LastSpaceID, volume.LastSpaceName, volume.DetachedAt = u.Name, u.OwnerID, "", "", nil
+	if volume.Created() || volume.SnapshotID != nil {
 		volume.WantedSize = max(volume.WantedSize, u.WantedSize)
 	} else {
 		volume.WantedSize, volume.Spec = u.WantedSize, u.Spec

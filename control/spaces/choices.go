@@ -1,7 +1,9 @@
 package spaces
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -53,7 +55,7 @@ func (s *Service) chooseDetached(ctx context.Context, who model.Actor, space *mo
 	if err != nil {
 		return render.Use{}, err
 	}
-	if volume.Scope != wire.PerSpace || len(volume.Spaces) > 0 || volume.Erasing {
+	if volume.Scope != wire.PerSpace || !volume.Detached() || volume.Erasing {
 		return render.Use{}, wire.FieldErrors{field: fmt.Sprintf("volume %q is not a detached one", ref)}
 	}
 	return render.Use{Volume: *volume, Fate: wire.Attached}, sameOwner(space, volume, field)
@@ -64,14 +66,9 @@ func (s *Service) chooseSnapshot(ctx context.Context, who model.Actor, space *mo
 	if err != nil {
 		return render.Use{}, err
 	}
-	if !snapshot.Ready || snapshot.Erasing || source.Erasing {
-		return render.Use{}, wire.FieldErrors{field: fmt.Sprintf("snapshot %q is not ready", snapshot.Name)}
-	}
-	id = model.NewID()
-	return render.Use{Fate: wire.Restored, Volume: model.Volume{
-		ID: id, Scope: wire.PerSpace, Type: source.Type, Namespace: source.Namespace, Source: s.Nomad.VolumeSource(id),
-		Spec: source.Spec, SnapshotID: &snapshot.ID, WantedSize: snapshot.Size,
-	}}, sameOwner(space, source, field)
+	volume, err := volumes.FromSnapshot(s.Nomad, field, snapshot, source)
+	volume.Scope = wire.PerSpace
+	return render.Use{Fate: wire.Restored, Volume: volume}, cmp.Or(err, sameOwner(space, source, field))
 }
 
 func (s *Service) chooseAdoption(ctx context.Context, who model.Actor, space *model.Space, field, source string) (render.Use, error) {
@@ -83,8 +80,7 @@ func (s *Service) chooseAdoption(ctx context.Context, who model.Actor, space *mo
 	if space.Namespace == "" {
 		namespaces = s.Nomad.Namespaces()
 	}
-	volume, err := volumes.InNomad(ctx, s.Nomad, field, namespaces, source)
-	volume.Scope = wire.PerSpace
+	volume, err := volumes.InNomad(ctx, s.Nomad, wire.PerSpace, field, namespaces, source)
 	return render.Use{Volume: volume, Fate: wire.Adopted}, err
 }
 
@@ -101,10 +97,10 @@ func (s *Service) fork(ctx context.Context, who model.Actor, request *wire.NewSp
 	if request.Template != "" {
 		return nil, nil
 	}
-	if volume.Scope != wire.PerSpace || len(volume.Spaces) == 0 {
-		return nil, wire.FieldErrors{"template": "is required, since the snapshot is not of a space's own volume"}
+	original, err := Find(s.DB.Read(ctx), who, access.Manage, volume.SpaceID())
+	if errors.Is(err, model.ErrNotFound) {
+		return nil, wire.FieldErrors{"template": "is required, since the snapshot is not of an existing space's own volume"}
 	}
-	original, err := Find(s.DB.Read(ctx), who, access.Manage, volume.Spaces[0].ID)
 	if err == nil {
 		request.Template = original.Template.Name
 	}

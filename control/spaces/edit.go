@@ -2,7 +2,6 @@ package spaces
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/control/volumes"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -52,7 +52,7 @@ func (s *Service) Transfer(ctx context.Context, who model.Actor, ref string, tra
 		if err := access.Require(who, access.ManageSpaces); err != nil {
 			return nil, err
 		}
-		if space.Wanted != model.WantStopped || !space.State.Settled() || space.AllocID != "" {
+		if !volumes.AtRest(space) {
 			return nil, model.Errorf(model.ErrConflict, "stop space %q before transferring it", space.Name)
 		}
 		from := *space
@@ -74,6 +74,9 @@ func (s *Service) Transfer(ctx context.Context, who model.Actor, ref string, tra
 }
 
 func handOver(tx *model.Tx, from, space *model.Space, result *render.Result) error {
+	if err := tx.SaveSpace(space); err != nil {
+		return err
+	}
 	if err := result.StoreVolumes(tx, space); err != nil {
 		return err
 	}
@@ -84,5 +87,5 @@ func handOver(tx *model.Tx, from, space *model.Space, result *render.Result) err
 	}
 	// Noting it on the space as it was also tells the old owner's dashboard.
 	note := fmt.Sprintf("Transferred from %s to %s", from.OwnerName(), space.OwnerName())
-	return errors.Join(tx.SaveSpace(space), tx.Note(from, wire.Requested, note))
+	return tx.Note(from, wire.Requested, note)
 }

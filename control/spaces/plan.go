@@ -2,6 +2,8 @@ package spaces
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -30,6 +32,9 @@ func (s *Service) plan(ctx context.Context, u update) wire.Plan {
 	plan.Changes = plan.ToVersion != plan.FromVersion || len(plan.Variables) > 0 ||
 		slices.ContainsFunc(plan.Volumes, func(volume wire.VolumeFate) bool { return volume.Fate != wire.Kept })
 	plan.Restarts = plan.Changes && (u.before.Wanted == model.WantRunning || u.before.State == wire.Failed)
+	// The diffs follow from these, and may name volumes whose IDs are not settled yet.
+	essence := render.Encode([]any{plan.FromVersion, plan.ToVersion, plan.Restarts, plan.Variables, plan.Volumes})
+	plan.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(essence)))
 	return plan
 }
 
@@ -54,7 +59,9 @@ func volumeFates(before *model.Space, uses []render.Use) []wire.VolumeFate {
 	for _, old := range before.Volumes {
 		if !slices.ContainsFunc(uses, func(use render.Use) bool { return use.ID == old.ID }) {
 			fate := wire.VolumeFate{Name: old.Name, Fate: wire.Detached, Detail: "is detached, and kept with its data as " + old.ID}
-			if !old.Created() {
+			if old.Scope != wire.PerSpace {
+				fate.Detail = "is no longer mounted here, and stays as it is"
+			} else if !old.Created() && old.SnapshotID == nil {
 				fate.Detail = "is dropped; it was never created"
 			}
 			fates = append(fates, fate)

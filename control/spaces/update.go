@@ -33,6 +33,9 @@ func (s *Service) Preview(ctx context.Context, who model.Actor, ref string, requ
 func (s *Service) Update(ctx context.Context, who model.Actor, ref string, request wire.Update) (wire.Space, error) {
 	return s.retrying(func() (*model.Space, error) {
 		u, err := s.prepare(ctx, who, ref, request)
+		if err == nil && request.Previewed != "" && request.Previewed != u.plan.Digest {
+			return nil, model.Errorf(model.ErrConflict, "the space or its template has changed since the preview, so nothing was done; look at the update again")
+		}
 		if err != nil || !u.plan.Changes {
 			return u.before, err
 		}
@@ -41,10 +44,10 @@ func (s *Service) Update(ctx context.Context, who model.Actor, ref string, reque
 		}
 		return u.after, s.DB.Change(ctx, who, func(tx *model.Tx) error {
 			// The launch stays, as that of the old run, which has yet to shut down.
-			if err := u.result.StoreVolumes(tx, u.after); err != nil {
+			if err := tx.SaveSpace(u.after); err != nil {
 				return err
 			}
-			return errors.Join(tx.SaveSpace(u.after), tx.Note(u.after, wire.Requested, summary(u.plan)))
+			return errors.Join(u.result.StoreVolumes(tx, u.after), tx.Note(u.after, wire.Requested, summary(u.plan)))
 		})
 	})
 }
@@ -55,15 +58,31 @@ func (s *Service) Restore(ctx context.Context, who model.Actor, snapshotID strin
 	if err != nil {
 		return wire.Space{}, err
 	}
-	spaceID := volume.LastSpaceID
-	if len(volume.Spaces) > 0 {
-		spaceID = volume.Spaces[0].ID
+	if volume.Scope != wire.PerSpace {
+		return wire.Space{}, model.Errorf(model.ErrConflict, "volume %q serves many spaces; restore it through the volume", volume.Name)
 	}
-	if _, err := s.DB.Read(ctx).Space(spaceID); volume.Scope != wire.PerSpace || err != nil {
-		return wire.Space{}, model.Errorf(model.ErrConflict, "volume %q is no one space's own; fork a new space from the snapshot instead", volume.Name)
+	if _, err := Find(s.DB.Read(ctx), who, access.Manage, volume.SpaceID()); errors.Is(err, model.ErrNotFound) {
+		return wire.Space{}, model.Errorf(model.ErrConflict, "the space of volume %q is gone; fork a new one from the snapshot instead", volume.Name)
 	}
 	choice := map[string]wire.VolumeChoice{volume.Name: {Snapshot: snapshotID}}
-	return s.Update(ctx, who, spaceID, wire.Update{KeepVersion: true, Volumes: choice})
+	return s.Update(ctx, who, volume.SpaceID(), wire.Update{KeepVersion: true, Volumes: choice})
+}
+
+// Variables returns the version that an update leads to, and the variables that the update may set.
+func (s *Service) Variables(ctx context.Context, who model.Actor, ref string, request wire.Update) (int, []wire.Variable, error) {
+	space, err := findLiving(s.DB.Read(ctx), who, ref)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := s.retarget(ctx, who, space, request); err != nil {
+		return 0, nil, err
+	}
+	source, err := s.Renderer.Source(ctx, space)
+	if err != nil {
+		return 0, nil, err
+	}
+	fixed := func(variable wire.Variable) bool { return variable.Immutable && space.Variables[variable.Name] != nil }
+	return space.Version, slices.DeleteFunc(slices.Clone(source.Variables), fixed), nil
 }
 
 func (s *Service) prepare(ctx context.Context, who model.Actor, ref string, request wire.Update) (u update, err error) {

@@ -115,22 +115,34 @@ func (s *Service) Snapshot(ctx context.Context, who model.Actor, ref string, req
 
 // DeleteSnapshot asks for a snapshot to be erased, and describes its volume.
 func (s *Service) DeleteSnapshot(ctx context.Context, who model.Actor, id string) (wire.Volume, error) {
-	_, volume, err := FindSnapshot(s.DB.Read(ctx), who, access.Manage, id)
+	snapshot, volume, err := FindSnapshot(s.DB.Read(ctx), who, access.Manage, id)
 	if err != nil {
 		return wire.Volume{}, err
 	}
 	return s.change(ctx, who, volume.ID, func(tx *model.Tx, volume *model.Volume) error {
+		if err := refuseIfNeeded(tx, *snapshot); err != nil {
+			return err
+		}
 		return tx.EditSnapshot(volume, id, func(snapshot *model.Snapshot) { snapshot.Erasing = true })
 	})
 }
 
 // Delete asks for a volume that no space uses to be erased with its snapshots.
 func (s *Service) Delete(ctx context.Context, who model.Actor, ref string) (wire.Volume, error) {
-	return s.change(ctx, who, ref, func(_ *model.Tx, volume *model.Volume) error {
+	return s.change(ctx, who, ref, func(tx *model.Tx, volume *model.Volume) error {
 		if len(volume.Spaces) > 0 {
 			return refuseIf(volume, "be deleted", "space "+volume.Spaces[0].FullName()+" uses it")
 		}
 		volume.Erasing, volume.Trouble = true, ""
-		return nil
+		return refuseIfNeeded(tx, volume.Snapshots...)
 	})
+}
+
+func refuseIfNeeded(tx *model.Tx, snapshots ...model.Snapshot) error {
+	for _, snapshot := range snapshots {
+		if needed, err := tx.SnapshotNeeded(snapshot.ID); err != nil || needed {
+			return cmp.Or(err, model.Errorf(model.ErrConflict, "a volume is still being made from snapshot %q; wait for it, or delete that one first", snapshot.Name))
+		}
+	}
+	return nil
 }

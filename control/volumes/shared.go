@@ -34,7 +34,7 @@ func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wir
 	case (request.Spec == "") == (request.Existing == ""):
 		err = wire.FieldErrors{"spec": "give either a spec or an existing volume"}
 	case request.Existing != "":
-		volume, err = InNomad(ctx, s.Nomad, "existing", []string{namespace}, request.Existing)
+		volume, err = InNomad(ctx, s.Nomad, wire.Shared, "existing", []string{namespace}, request.Existing)
 		volume.Registered = true
 	default:
 		volume, err = s.fromSpec(ctx, namespace, request.Spec)
@@ -65,18 +65,23 @@ func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.V
 
 // InNomad returns a new record of a volume that Nomad has in one of the namespaces,
 // or an error for the given field.
-func InNomad(ctx context.Context, cluster *nomad.Client, field string, namespaces []string, source string) (model.Volume, error) {
+func InNomad(ctx context.Context, cluster *nomad.Client, scope wire.VolumeScope, field string, namespaces []string, source string) (model.Volume, error) {
 	if cluster.IsAnothers(source) {
 		return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q belongs to another installation of Yurt", source)}
 	}
 	for _, namespace := range namespaces {
 		found, err := cluster.FindVolume(ctx, namespace, source)
-		if err != nil {
+		switch {
+		case err != nil:
 			return model.Volume{}, err
-		}
-		if found.Exists {
+		case found.Namesakes > 0:
+			return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%d nodes have a host volume named %q, so it is unclear which holds the data", found.Namesakes+1, source)}
+		case found.Claimed && scope == wire.PerSpace:
+			// Its job would lose it when the space is deleted.
+			return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q is in use; stop the job that has it first", source)}
+		case found.Exists:
 			return model.Volume{
-				ID: model.NewID(), Type: found.Type, Namespace: namespace, Source: source, NomadID: found.ID,
+				ID: model.NewID(), Scope: scope, Type: found.Type, Namespace: namespace, Source: source, NomadID: found.ID,
 				Spec: render.Encode(templates.Volume{Type: found.Type, PluginID: found.PluginID}), Size: found.Size, WantedSize: found.Size,
 			}, nil
 		}

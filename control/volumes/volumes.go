@@ -111,7 +111,8 @@ func (s *Service) List(ctx context.Context, who model.Actor, all bool) ([]wire.V
 // Watch signals each change to any volume that who may see, until ctx ends.
 func (s *Service) Watch(ctx context.Context, who model.Actor) <-chan struct{} {
 	return s.Hub.Watch(ctx, func(changed model.Changed) bool {
-		return changed.Subject == model.VolumeChanged && (changed.OwnerID == "" || access.Sees(who, changed.OwnerID))
+		return (changed.Subject == model.VolumeChanged || changed.Subject == model.SpaceChanged) && // a space may be renamed
+			(changed.OwnerID == "" || access.Sees(who, changed.OwnerID))
 	})
 }
 
@@ -126,7 +127,7 @@ func view(who model.Actor, volume *model.Volume) (wire.Volume, error) {
 	view := wire.Volume{
 		ID: volume.ID, Name: volume.Name, Scope: volume.Scope, Type: volume.Type, Plugin: nomad.PluginOf(spec),
 		Namespace: volume.Namespace, NomadID: volume.NomadID, Size: volume.Size, State: wire.Ready, Reason: volume.Trouble,
-		Detached: volume.Scope == wire.PerSpace && len(volume.Spaces) == 0, LastSpace: volume.LastSpaceName,
+		Detached: volume.Detached(), SpaceID: volume.SpaceID(), LastSpace: volume.LastSpaceName,
 		Registered: volume.Registered, Spaces: []string{}, Snapshots: []wire.Snapshot{}, CreatedAt: volume.CreatedAt,
 	}
 	switch {

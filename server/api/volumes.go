@@ -50,6 +50,9 @@ func (s server) volumeRoutes() {
 	route(s, "POST /volumes/{volume}/snapshots", "Take a snapshot", func(ctx context.Context, who model.Actor, in *volumeBody[*wire.NewSnapshot]) (*outcome[wire.Volume], error) {
 		return s.volumeOutcome(ctx, who, in.Waiting)(s.Volumes.Snapshot(ctx, who, in.Volume, optional(in.Body)))
 	}, s.lasting)
+	route(s, "POST /volumes/{volume}/restore", "Restore a per-user or shared volume", func(ctx context.Context, who model.Actor, in *volumeBody[*wire.Restoration]) (*outcome[wire.Volume], error) {
+		return s.volumeOutcome(ctx, who, in.Waiting)(s.Volumes.Restore(ctx, who, in.Volume, optional(in.Body)))
+	}, s.lasting)
 	route(s, "DELETE /volumes/{volume}", "Erase a volume", func(ctx context.Context, who model.Actor, in *struct {
 		VolumeRef
 		Waiting
