@@ -147,6 +147,37 @@ job "j" {
 	wantRefusal(t, create(), 403, "sets privileged")
 }
 
+func TestAMembersValuesCannotChooseOthersStorage(t *testing.T) {
+	t.Parallel()
+	s := sharedServer(t)
+	member := s.NewUser(t, "member")
+	must(member.SetPreferences(t.Context(), wire.Preferences{Email: "victim@" + member.Name + ".example"}))(t)
+	const spec = "volume \"data\" {\ntype = \"csi\"\nplugin_id = \"p\"\n%s\n}"
+	for refused, tc := range map[string]struct{ spec, source, readOnly string }{
+		`volume "chosen"`:           {fmt.Sprintf(spec, "id = var.x\nexternal_id = \"e\""), `"data"`, "true"},
+		`a copy of "chosen"`:        {fmt.Sprintf(spec, "snapshot_id = var.x"), `"data"`, "false"},
+		`volume "home-victim"`:      {"", `"home-${split("@", user.email)[0]}"`, "true"},
+		`volume "team" for writing`: {"", `"team"`, `var.x == "fixed"`},
+	} {
+		template := s.Admin.NewTemplate(t, fmt.Sprintf(`variable "x" { default = "fixed" }
+%s
+job "j" {
+  group "g" {
+    volume "v" {
+      type            = "csi"
+      source          = %s
+      read_only       = %s
+      access_mode     = "multi-node-multi-writer"
+      attachment_mode = "file-system"
+    }
+    task "dev" { driver = "docker" }
+  }
+}`, tc.spec, tc.source, tc.readOnly))
+		_, err := member.Create(t.Context(), wire.NewSpace{Name: "s", Template: template, Variables: values("x", "chosen")}, client.NoWait)
+		wantRefusal(t, err, 403, refused)
+	}
+}
+
 func TestAnIdentityIsGoodForOneAllocation(t *testing.T) {
 	t.Parallel()
 	s := sharedServer(t)

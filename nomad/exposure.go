@@ -31,7 +31,7 @@ var (
 func (j *Job) Exposure() Exposure {
 	var exposure Exposure
 	for group, task := range j.tasks() {
-		inspection := inspection{&exposure, task}
+		inspection := inspection{&exposure, task, runTimeValues(j.spec, group, task)}
 		inspection.isolation(group)
 		inspection.privileges()
 		inspection.driverMounts()
@@ -39,24 +39,57 @@ func (j *Job) Exposure() Exposure {
 	for _, group := range j.spec.TaskGroups {
 		for _, name := range slices.Sorted(maps.Keys(group.Volumes)) {
 			request := group.Volumes[name]
-			if spec := j.specOf(request); spec == nil || spec.External {
-				exposure.addShared(request)
+			if spec := j.specOf(request); spec == nil {
+				exposure.sharedVolume(request, request.Source)
+			} else if spec.External {
+				exposure.sharedVolume(request, spec.Aliases[0])
 			}
+		}
+	}
+	for _, spec := range j.volumes {
+		if origin := spec.SnapshotID + spec.CloneID; origin != "" {
+			exposure.share(fmt.Sprintf("a copy of %q", origin), true)
 		}
 	}
 	return exposure
 }
 
-func (e *Exposure) addShared(request *api.VolumeRequest) {
-	e.Shared = append(e.Shared, fmt.Sprintf("volume %q", request.Source))
-	if request.Type != CSIVolume && !request.ReadOnly {
-		e.Risks = append(e.Risks, wire.Risk{Kind: wire.HostPath, Detail: fmt.Sprintf("it writes to the shared host volume %q", request.Source)})
+// share lists writing apart from reading, so that whoever may do the first may do the second.
+func (e *Exposure) share(what string, readOnly bool) {
+	if e.Shared = append(e.Shared, what); !readOnly {
+		e.Shared = append(e.Shared, what+" for writing")
 	}
+}
+
+func (e *Exposure) sharedVolume(request *api.VolumeRequest, source string) {
+	e.share(fmt.Sprintf("volume %q", source), request.ReadOnly)
+	if request.Type != CSIVolume && !request.ReadOnly {
+		e.Risks = append(e.Risks, wire.Risk{Kind: wire.HostPath, Detail: fmt.Sprintf("it writes to the shared host volume %q", source)})
+	}
+}
+
+// runTimeValues expands the references that the node will fill in from the job itself.
+func runTimeValues(job *api.Job, group *api.TaskGroup, task *api.Task) *strings.Replacer {
+	values := map[string]string{}
+	for name, value := range overlay(overlay(job.Meta, group.Meta), task.Meta) {
+		values["NOMAD_META_"+name], values["NOMAD_META_"+strings.ToUpper(name)] = value, value
+	}
+	var pairs []string
+	for name, value := range overlay(values, task.Env) {
+		pairs = append(pairs, "${"+name+"}", value)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 type inspection struct {
 	*Exposure
-	task *api.Task
+	task    *api.Task
+	runTime *strings.Replacer
+}
+
+// expand follows a reference to the environment, and from there to meta.
+func (i inspection) expand(value any) string {
+	return i.runTime.Replace(i.runTime.Replace(fmt.Sprint(value)))
 }
 
 func (i inspection) risk(kind wire.RiskKind, format string, args ...any) {
@@ -109,23 +142,23 @@ func (i inspection) privileges() {
 // driverMounts covers what a container mounts past Nomad's volumes.
 func (i inspection) driverMounts() {
 	for _, entry := range listOf(i.task.Config["volumes"]) {
-		parts := strings.Split(fmt.Sprint(entry), ":")
+		parts := strings.Split(i.expand(entry), ":")
 		readOnly := len(parts) > 2 && slices.Contains(strings.Split(parts[2], ","), "ro")
 		if i.setting("volume_driver") != "" {
-			i.Shared = append(i.Shared, fmt.Sprintf("container volume %q", parts[0]))
+			i.share(fmt.Sprintf("container volume %q", parts[0]), readOnly)
 		}
 		i.hostPath(parts[0], readOnly)
 	}
 	for _, entry := range slices.Concat(listOf(i.task.Config["mount"]), listOf(i.task.Config["mounts"])) {
 		mount, _ := entry.(map[string]any)
-		source, _ := mount["source"].(string)
+		source, readOnly := i.expand(mount["source"]), mount["readonly"] == true
 		switch mount["type"] {
 		case "tmpfs":
 		case "volume", nil:
 			// A volume's driver options can bind any path, so they are part of what is shared.
-			i.Shared = append(i.Shared, strings.TrimSuffix(fmt.Sprintf("container volume %q %v", source, mount["volume_options"]), " <nil>"))
+			i.share(strings.TrimSuffix(fmt.Sprintf("container volume %q %s", source, i.expand(mount["volume_options"])), " <nil>"), readOnly)
 		default:
-			i.hostPath(source, mount["readonly"] == true)
+			i.hostPath(source, readOnly)
 		}
 	}
 }
@@ -136,9 +169,9 @@ func (i inspection) hostPath(source string, readOnly bool) {
 	if !path.IsAbs(source) && !strings.Contains(source, "..") && !strings.Contains(source, "${") {
 		return // within the task's own folder
 	}
-	i.Shared = append(i.Shared, fmt.Sprintf("host path %q", source))
-	// A socket takes commands however it is mounted.
-	if !readOnly || mayHoldSockets.MatchString(path.Clean(source)) {
-		i.risk(wire.HostPath, "can write to %s on its node", source)
+	i.share(fmt.Sprintf("host path %q", source), readOnly)
+	// A socket takes commands however it is mounted, and a run-time reference could lead to one.
+	if !readOnly || mayHoldSockets.MatchString(path.Clean(source)) || strings.Contains(source, "${") {
+		i.risk(wire.HostPath, "has the use of %s on its node", source)
 	}
 }

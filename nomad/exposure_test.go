@@ -34,6 +34,8 @@ func TestExposure(t *testing.T) {
 		"or a folder that holds sockets":         {"docker", `volumes = ["/var/run:/d:ro"]`, "", `host-path host path "/var/run"`},
 		"the task's own files are its own":       {"docker", `volumes = ["local/a:/a"]`, "", ""},
 		"until the path climbs out":              {"docker", `volumes = ["local/../../x:/a"]`, "", `host-path host path "local/../../x"`},
+		"a path is followed through meta":        {"docker", `volumes = ["/srv/${NOMAD_META_p}:/a:ro"]`, `meta { p = ".." }`, `host-path host path "/srv/.."`},
+		"one that cannot be is a risk":           {"docker", `volumes = ["/srv/${P}:/a:ro"]`, "", `host-path host path "/srv/${P}"`},
 		"a mount block":                          {"docker", "mount {\ntype = \"bind\"\nsource = \"/etc\"\n}", "", `host-path host path "/etc"`},
 		"a named container volume is shared":     {"docker", `mounts = [{ type = "volume", source = "v" }]`, "", `container volume "v"`},
 		"a writable host volume":                 {"docker", "", fmt.Sprintf(hostVolume, false), `host-path volume "srv"`},
@@ -52,7 +54,12 @@ func TestExposure(t *testing.T) {
 		for _, risk := range job.Exposure().Risks {
 			found = append(found, string(risk.Kind))
 		}
-		if got := strings.Join(append(found, job.Exposure().Shared...), " "); got != tc.want {
+		for _, shared := range job.Exposure().Shared {
+			if !strings.HasSuffix(shared, " for writing") {
+				found = append(found, shared)
+			}
+		}
+		if got := strings.Join(found, " "); got != tc.want {
 			t.Errorf("%s: got %q, want %q", rule, got, tc.want)
 		}
 	}

@@ -56,6 +56,11 @@ func ReadJob(rendered *templates.Rendered, taskName string) (*Job, error) {
 	if kind := job.spec.Type; kind != nil && *kind != api.JobTypeService {
 		return nil, &Fault{Path: []string{"type"}, Message: fmt.Sprintf("a space needs a service job, not a %s job", *kind)}
 	}
+	for _, spec := range job.volumes {
+		if spec.External && strings.HasPrefix(spec.Aliases[0], namePrefix) {
+			return nil, &Fault{Message: fmt.Sprintf("volume %q is %q, and names that start with %q are Yurt's own", spec.Name, spec.Aliases[0], namePrefix)}
+		}
+	}
 	var names []string
 	for group, task := range job.tasks() {
 		if task.Name == taskName || taskName == "" && task.Lifecycle.Empty() {

@@ -113,7 +113,7 @@ func (s *Service) sampleSpace(ctx context.Context, source *templates.Template, t
 			return nil, err
 		}
 	}
-	owner := &model.User{ID: "sampleuser234567", Username: "sample", Email: "sample@example.com", Timezone: "UTC"}
+	owner := &model.User{ID: "sampleuser234567", Username: "sample", Email: render.SampleEmail, Timezone: "UTC"}
 	return &model.Space{
 		ID: "samplespace23456", Name: render.SampleName, Run: 1, Variables: variables,
 		OwnerID: &owner.ID, Owner: owner, TemplateID: template.ID, Template: template,

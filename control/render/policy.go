@@ -13,8 +13,11 @@ import (
 	"github.com/yurt-spaces/yurt/templates"
 )
 
-// SampleName stands for a space's name wherever a template is tried.
-const SampleName = "sample-space"
+// What stands for a space's name and its owner's address wherever a template is tried.
+const (
+	SampleName  = "sample-space"
+	SampleEmail = "sample@example.com"
+)
 
 // Unaccepted returns the risks that keep members from a template.
 func Unaccepted(template *model.Template, risks []wire.Risk) []wire.Risk {
@@ -37,6 +40,10 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 	// The template's author grants the storage that it mounts whatever its user types.
 	untouched := *space
 	untouched.Name, untouched.Variables = SampleName, source.Samples()
+	if space.Owner != nil { // people set these two themselves
+		untouched.Owner = new(*space.Owner)
+		untouched.Owner.Email, untouched.Owner.Timezone = SampleEmail, "UTC"
+	}
 	var granted []string
 	_, baseline, err := r.evaluate(ctx, source, &untouched)
 	if err == nil {
@@ -46,7 +53,7 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 	}
 	for _, shared := range exposure.Shared {
 		if !slices.Contains(granted, shared) {
-			return model.Errorf(model.ErrForbidden, "with this name and these variables the job would mount %s, which is neither the space's own nor fixed by its template", shared)
+			return model.Errorf(model.ErrForbidden, "with these values the job would mount %s, which is neither the space's own nor fixed by its template", shared)
 		}
 	}
 	return nil
