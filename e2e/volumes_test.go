@@ -56,6 +56,12 @@ func TestSnapshotRestoreAndFork(t *testing.T) {
 	me.mustUpdate(t, space.ID, wire.Update{Volumes: homeFrom(wire.VolumeChoice{Volume: home})})
 	wantNote(t, me, space.ID, "second")
 
+	t.Log("a rollback takes back the volume that was in use, not the newest")
+	must(me.Import(ctx, space.Template, wire.Import{Files: oneFile(brokenVersion("work"))}))(t)
+	must(me.Update(ctx, space.ID, wire.Update{}, client.UntilSettled))(t)
+	me.mustUpdate(t, space.ID, wire.Update{Rollback: true})
+	wantNote(t, me, space.ID, "second")
+
 	_, err = me.DeleteVolume(ctx, home, client.NoWait)
 	wantRefusal(t, err, 409, space.Name+"@admin uses it")
 	must(me.DeleteVolume(ctx, restored.ID, client.UntilSettled))(t)

@@ -37,23 +37,44 @@ type spaceForm struct {
 	preset    wire.Preset
 	name      string
 	variables []ui.Field
+	carried   []string // names and values that say which existing data it starts with
 }
 
 // newSpacePage asks for a template, and then for the rest. A link may fill in any field.
 func (d dashboard) newSpacePage(r request) (templ.Component, error) {
 	if r.FormValue("template") == "" {
 		templates, err := d.usableTemplates(r)
-		return chooseTemplateView(templates), err
+		return chooseTemplateView(templates, carriedFields(r)), err
 	}
 	template, err := d.Catalog.Get(r.ctx, r.who, r.FormValue("template"), r.number("version"))
 	if err != nil {
 		return nil, err
 	}
 	form := spaceForm{template: template, version: r.FormValue("version"), preset: presetOf(template, r.FormValue("preset"))}
-	form.variables = variableFields(template.Variables, form.preset.Values, r.QueryParams())
+	base := d.valuesLike(r, form.preset)
+	form.variables, form.carried = variableFields(template.Variables, base, r.QueryParams()), carriedFields(r)
 	suggestion, err := d.suggestName(r, template.Name)
 	form.name = cmp.Or(r.QueryParam("name"), suggestion)
 	return newSpaceView(form), err
+}
+
+// carriedFields is what a volume's page has put in the link, and each step hands on.
+func carriedFields(r request) (pairs []string) {
+	for _, name := range []string{"volume", "attach", "snapshot", "like"} {
+		if value := r.FormValue(name); value != "" {
+			pairs = append(pairs, name, value)
+		}
+	}
+	return pairs
+}
+
+// valuesLike is what the form starts from: a preset, or else the values of the space that is being forked.
+func (d dashboard) valuesLike(r request, preset wire.Preset) wire.Values {
+	if r.FormValue("like") == "" || preset.Name != "" {
+		return preset.Values
+	}
+	original, _ := d.Spaces.Get(r.ctx, r.who, r.FormValue("like")) // if it is gone, the defaults will do
+	return original.Variables
 }
 
 func presetOf(template wire.Template, name string) wire.Preset {
@@ -65,7 +86,7 @@ func presetOf(template wire.Template, name string) wire.Preset {
 
 func (f spaceForm) presetLinks() []ui.Link {
 	to := func(label, preset string) ui.Link {
-		url := link("/spaces/new", "template", f.template.Name, "version", f.version, "preset", preset)
+		url := link("/spaces/new", append([]string{"template", f.template.Name, "version", f.version, "preset", preset}, f.carried...)...)
 		return ui.Link{Label: label, URL: url, Current: preset == f.preset.Name}
 	}
 	links := []ui.Link{to("Defaults", "")}
@@ -91,12 +112,19 @@ func (d dashboard) suggestName(r request, template string) (string, error) {
 func (d dashboard) createSpace(r request) error {
 	wanted := wire.NewSpace{
 		Name: r.FormValue("name"), Template: r.FormValue("template"), Version: r.number("version"), Preset: r.FormValue("preset"),
+		Volumes: volumeChoices(r),
 	}
 	template, err := d.Catalog.Get(r.ctx, r.who, wanted.Template, wanted.Version)
 	if err != nil {
 		return err
 	}
-	wanted.Variables = changedVariables(template.Variables, presetOf(template, wanted.Preset).Values, r.form())
+	base := d.valuesLike(r, presetOf(template, wanted.Preset))
+	wanted.Variables = changedVariables(template.Variables, base, r.form())
+	for _, variable := range template.Variables {
+		if _, changed := wanted.Variables[variable.Name]; !changed && base[variable.Name] != nil {
+			wanted.Variables[variable.Name] = base[variable.Name]
+		}
+	}
 	space, err := d.Spaces.Create(r.ctx, r.who, wanted)
 	return r.finish(err, d.newSpacePage, spaceURL(space), "")
 }

@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -34,7 +36,12 @@ func (d dashboard) spaceRoutes(g *echo.Group) {
 	g.POST("/spaces/:space/start", d.changeSpace(d.Spaces.Start))
 	g.POST("/spaces/:space/stop", d.changeSpace(d.Spaces.Stop))
 	g.POST("/spaces/:space/restart", d.changeSpace(d.Spaces.Restart))
-	g.POST("/spaces/:space/delete", d.changeSpace(d.Spaces.Delete))
+	g.POST("/spaces/:space/delete", handle(func(r request) error {
+		if r.FormValue("keep_volumes") != "" {
+			return d.changeSpace(d.Spaces.DeleteKeepingVolumes)(r)
+		}
+		return d.changeSpace(d.Spaces.Delete)(r)
+	}))
 }
 
 func spaceURL(space wire.Space) string { return "/spaces/" + space.ID }
@@ -46,13 +53,46 @@ func (d dashboard) spacePage(tab func(request, wire.Space) (templ.Component, err
 		if err != nil {
 			return nil, err
 		}
-		return tab(r, space)
+		view, err := tab(r, space)
+		if err != nil {
+			return nil, err
+		}
+		snapshots, err := d.snapshotsOf(r, space)
+		return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+			return view.Render(context.WithValue(ctx, snapshotsKey{}, snapshots), w)
+		}), err
 	}
+}
+
+type snapshotsKey struct{}
+
+// ownVolumesOf returns what goes with a space when it is deleted or transferred. On a spacePage that includes the snapshots.
+func ownVolumesOf(ctx context.Context, space wire.Space) (own []wire.Volume) {
+	snapshots, _ := ctx.Value(snapshotsKey{}).(map[string][]wire.Snapshot)
+	for _, used := range space.Volumes {
+		if used.Scope == wire.PerSpace {
+			own = append(own, wire.Volume{ID: used.Volume, Name: used.Name, Snapshots: snapshots[used.Volume]})
+		}
+	}
+	return own
+}
+
+// snapshotsOf returns the snapshots of a space's own volumes, by volume ID.
+func (d dashboard) snapshotsOf(r request, space wire.Space) (map[string][]wire.Snapshot, error) {
+	snapshots := map[string][]wire.Snapshot{}
+	for _, own := range ownVolumesOf(r.ctx, space) {
+		volume, err := d.Volumes.Get(r.ctx, r.who, own.ID)
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return nil, err
+		}
+		snapshots[own.ID] = volume.Snapshots
+	}
+	return snapshots, nil
 }
 
 func (d dashboard) watchSpace(r request, _ stream.Events) (<-chan struct{}, error) {
 	space, err := d.Spaces.Get(r.ctx, r.who, r.Param("space"))
-	return d.Spaces.WatchOne(r.ctx, r.who, space.ID), err
+	return d.Spaces.WatchAround(r.ctx, r.who, space.ID), err
 }
 
 func (d dashboard) changeSpace(change func(context.Context, model.Actor, string) (wire.Space, error)) echo.HandlerFunc {

@@ -44,6 +44,25 @@ var (
 	userNames     = fromServer((*client.Client).Users, func(u wire.User) string { return u.Username })
 )
 
+func ownVolumes(api *client.Client, ctx context.Context) ([]wire.Volume, error) { //nolint:revive // shaped like a method expression
+	return api.Volumes(ctx, false)
+}
+
+var volumeNames = fromServer(ownVolumes, func(v wire.Volume) string {
+	if v.Scope == wire.PerSpace && len(v.Spaces) > 0 {
+		return strings.TrimSuffix(v.Spaces[0], "@"+v.Owner) + ":" + v.Name
+	}
+	return v.ID + "\t" + v.Name + ", " + v.Use()
+})
+
+// snapshotNames completes from the volume that the first argument names.
+func snapshotNames(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return fromServer(func(api *client.Client, ctx context.Context) ([]wire.Snapshot, error) {
+		volume, err := api.Volume(ctx, args[0])
+		return volume.Snapshots, err
+	}, func(snapshot wire.Snapshot) string { return snapshot.Name })(cmd, args, typed)
+}
+
 func fileNames(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	return nil, cobra.ShellCompDirectiveDefault
 }
@@ -62,7 +81,7 @@ func byPosition(ways ...cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-// partOfTemplate completes from the template that --template names, or else the first argument.
+// partOfTemplate completes from the template that --template names, or else the first argument, or its space.
 func partOfTemplate(words func(wire.Template) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		name := optional(args, 0)
@@ -70,6 +89,10 @@ func partOfTemplate(words func(wire.Template) []string) cobra.CompletionFunc {
 			name = flag.Value.String()
 		}
 		found, directive := fromServer(func(api *client.Client, ctx context.Context) ([]string, error) {
+			if cmd.Name() == "update" {
+				space, _ := api.Space(ctx, name) // without it no template is found either
+				name = space.Template
+			}
 			template, err := api.Template(ctx, name, 0)
 			return words(template), err
 		}, strings.Clone)(cmd, args, typed)

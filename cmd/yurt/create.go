@@ -24,31 +24,45 @@ func createCommand() *cobra.Command {
 On a terminal, without --template, it asks for the template and each of its variables.
 With --template it asks only for the required variables that are missing.`,
 		Example: `  yurt create api
-  yurt create api --template go --var memory=8192 --var 'tools=["git", "jq"]'`,
+  yurt create api --template go --var memory=8192 --var 'tools=["git", "jq"]'
+  yurt create api --template go --adopt home=knot-home-ana`,
 	}
+	cmd.Flags().StringVar(&request.Fork, "fork", "", "start from a copy of this `SNAPSHOT_ID`, by default with its space's template and values")
+	finish := creationFlags(cmd, &request)
+	return gives(cmd, func(ctx context.Context, s *session, args []string) (wire.Space, error) {
+		request.Name = args[0]
+		return finish(ctx, s)
+	}, showState)
+}
+
+// creationFlags adds the flags that shape a new space, and returns a function that makes it.
+func creationFlags(cmd *cobra.Command, request *wire.NewSpace) func(context.Context, *session) (wire.Space, error) {
 	cmd.Flags().StringVarP(&request.Template, "template", "t", "", "the template")
 	cmd.Flags().StringVar(&request.Preset, "preset", "", "one of the template's presets, whose values --var overrides")
 	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins: a draft or older version of the template")
 	completeFlag(cmd, "template", templateNames)
 	completeFlag(cmd, "preset", presetNames)
 	noStart := cmd.Flags().Bool("no-start", false, "leave the space stopped")
-	variables, noWait := varFlag(cmd), noWaitFlag(cmd)
-	return gives(cmd, func(ctx context.Context, s *session, args []string) (space wire.Space, err error) {
-		request.Name, request.Start = args[0], new(!*noStart)
+	variables, volumes, noWait := varFlag(cmd), volumeFlags(cmd), noWaitFlag(cmd)
+	return func(ctx context.Context, s *session) (space wire.Space, err error) {
+		request.Start = new(!*noStart)
 		if request.Variables, err = variables(); err != nil {
 			return space, err
 		}
-		if space, err = s.create(ctx, request); err != nil || *noWait || *noStart {
+		if request.Volumes, err = volumes(); err != nil {
+			return space, err
+		}
+		if space, err = s.create(ctx, *request); err != nil || *noWait || *noStart {
 			return space, err
 		}
 		return s.reach(ctx, space, wire.Running)
-	}, showState)
+	}
 }
 
 // create makes a space. On a terminal it asks for what the request lacks, and again for an answer that is refused.
 func (s *session) create(ctx context.Context, request wire.NewSpace) (wire.Space, error) {
-	if !s.Interactive() {
-		if request.Template == "" {
+	if inherits := request.Fork != "" && request.Template == ""; inherits || !s.Interactive() {
+		if request.Template == "" && !inherits {
 			return wire.Space{}, errors.New("name a template with --template; `yurt template list` shows them")
 		}
 		return s.api.Create(ctx, request, client.NoWait)
@@ -64,8 +78,7 @@ func (s *session) create(ctx context.Context, request wire.NewSpace) (wire.Space
 		if !ok {
 			return space, err
 		}
-		questions = slices.DeleteFunc(questions, func(v wire.Variable) bool { return problem.Fields[wire.VariableField(v.Name)] == "" })
-		if len(questions) > 0 && len(questions) == len(problem.Fields) {
+		if questions = atFault(questions, problem); len(questions) > 0 {
 			s.Errorf("%s", problem.Fields)
 			err = nil
 		}

@@ -44,19 +44,24 @@ func changeCommand(verb, short string, request func(*client.Client, context.Cont
 func deleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete NAME", Aliases: []string{"rm"}, Short: "Delete a space and erase its volumes", Args: cobra.ExactArgs(1),
-		Example: "  yurt delete api", ValidArgsFunction: byPosition(spaceNames),
+		Example: "  yurt delete api\n  yurt delete api --keep-volumes", ValidArgsFunction: byPosition(spaceNames),
 	}
+	keep := cmd.Flags().Bool("keep-volumes", false, "detach its volumes and keep them, rather than erase them")
 	yes, noWait := yesFlag(cmd), noWaitFlag(cmd)
 	return does(cmd, func(ctx context.Context, s *session, args []string) error {
 		space, err := s.api.Space(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		if err := s.Confirm(*yes, deletion(space)); err != nil {
+		remove := s.api.Delete
+		if *keep {
+			remove = s.api.DeleteKeepingVolumes
+		}
+		if err := s.confirmDeletion(ctx, space, *yes, *keep); err != nil {
 			return err
 		}
 		// By ID, since the name may have passed to another space while the question stood.
-		if _, err := s.api.Delete(ctx, space.ID, client.NoWait); err != nil {
+		if _, err := remove(ctx, space.ID, client.NoWait); err != nil {
 			return err
 		}
 		if space.State = wire.Deleting; *noWait {
@@ -71,12 +76,40 @@ func deleteCommand() *cobra.Command {
 	})
 }
 
-func deletion(space wire.Space) string {
-	consequence := fmt.Sprintf("this deletes the space %s@%s", space.Name, space.Owner)
-	erased := slices.DeleteFunc(slices.Clone(space.Volumes), func(volume wire.SpaceVolume) bool { return volume.Scope != wire.PerSpace })
-	if len(erased) == 0 {
-		return consequence
+func (s *session) confirmDeletion(ctx context.Context, space wire.Space, yes, keep bool) error {
+	if yes || space.Protected { // the server refuses the latter, so there is nothing to ask
+		return nil
 	}
-	return consequence + " and erases the data in its volumes:\n" +
-		lines(erased, func(volume wire.SpaceVolume) string { return "  " + volume.Name })
+	files, err := s.ownData(ctx, space)
+	if err != nil {
+		return err
+	}
+	fate := " and erases the data in its volumes:\n"
+	if keep {
+		fate = " and keeps its volumes, detached:\n"
+	}
+	if err := s.Confirm(false, fmt.Sprintf("this deletes the space %s@%s", space.Name, space.Owner)+when(files != "", fate+files)); err != nil {
+		return err
+	}
+	latest, err := s.api.Space(ctx, space.ID)
+	if err == nil && !keep && !slices.EqualFunc(latest.Volumes, space.Volumes, func(a, b wire.SpaceVolume) bool { return a.Volume == b.Volume }) {
+		return errors.New("the space's volumes changed while the question stood; nothing was deleted")
+	}
+	return err
+}
+
+// ownData lists a space's own volumes, each with its snapshots.
+func (s *session) ownData(ctx context.Context, space wire.Space) (string, error) {
+	var own []wire.Volume
+	for _, used := range space.Volumes {
+		if used.Scope != wire.PerSpace {
+			continue
+		}
+		volume, err := s.api.Volume(ctx, used.Volume)
+		if err != nil {
+			return "", err
+		}
+		own = append(own, volume)
+	}
+	return lines(own, func(volume wire.Volume) string { return "  " + volume.WithSnapshots() }), nil
 }

@@ -84,7 +84,8 @@ func (s *session) reach(ctx context.Context, space wire.Space, goal wire.State) 
 
 func missedGoal(space wire.Space) error {
 	if space.State == wire.Failed {
-		return fmt.Errorf("%s failed: %s\nSee `yurt events %[1]s` and `yurt logs %[1]s --failed`", space.Name, space.Reason)
+		return fmt.Errorf("%s failed: %s\nSee `yurt events %[1]s` and `yurt logs %[1]s --failed`%[3]s", space.Name, space.Reason,
+			when(space.CanRollBack, "\n`yurt rollback "+space.Name+"` returns it to how it last ran"))
 	}
 	return fmt.Errorf("%s is %s instead; `yurt events %[1]s` shows why", space.Name, space.State)
 }

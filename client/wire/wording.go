@@ -1,0 +1,56 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// SizeText writes a volume's size for people.
+func SizeText(bytes int64) string {
+	if bytes <= 0 {
+		return "no set size"
+	}
+	return humanize.IBytes(uint64(bytes))
+}
+
+// Use says who uses the volume, or why nobody does.
+func (v Volume) Use() string {
+	switch {
+	case len(v.Spaces) > 0:
+		return strings.Join(v.Spaces, ", ")
+	case v.Detached && v.Scope == PerSpace:
+		return "detached from " + v.LastSpace
+	case v.Detached:
+		return "replaced by a restore"
+	case v.Scope == Shared:
+		return "any space whose template names it"
+	}
+	return "no space"
+}
+
+// SnapshotNames lists the volume's snapshots.
+func (v Volume) SnapshotNames() string {
+	names := make([]string, len(v.Snapshots))
+	for i, snapshot := range v.Snapshots {
+		names[i] = snapshot.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// WithSnapshots names the volume and the snapshots that go wherever it does.
+func (v Volume) WithSnapshots() string {
+	if len(v.Snapshots) == 0 {
+		return v.Name
+	}
+	return v.Name + ", with its " + english.PluralWord(len(v.Snapshots), "snapshot", "") + " " + v.SnapshotNames()
+}
+
+// Effect says what the update means for whatever runs in the space.
+func (p Plan) Effect() string {
+	if p.Restarts {
+		return "The space restarts: its programs end, and only the files in its volumes stay."
+	}
+	return "The space stays stopped, and has these changes from its next start."
+}
