@@ -39,17 +39,20 @@ type agent struct {
 	terminals *terminal.Set
 
 	link       atomic.Pointer[protocol.Link]
-	lastActive atomic.Int64  // Unix seconds
+	lastUsed   atomic.Int64 // Unix seconds
+	lastBusy   atomic.Int64
+	sshScreens sync.Map      // of io.Writer
 	dirty      chan struct{} // the status has changed
 	configured chan struct{} // the configuration has changed
 
-	mu       sync.Mutex
-	config   protocol.Config
-	env      process.Environment
-	phase    protocol.Phase
-	problems []string
-	ports    []int
-	usage    protocol.Usage
+	mu         sync.Mutex
+	config     protocol.Config
+	env        process.Environment
+	phase      protocol.Phase
+	problems   []string
+	ports      []int
+	usage      protocol.Usage
+	sshClients int
 }
 
 func newAgent(ownsNamespace bool) *agent {
@@ -63,7 +66,7 @@ func newAgent(ownsNamespace bool) *agent {
 	}
 	a.apps = setup.NewApps(a.changed)
 	a.terminals = terminal.NewSet(a.changed, a.touch)
-	a.touch()
+	a.busy()
 	a.serveKeyAgent()
 	a.env = a.taskEnv
 	return a
@@ -71,7 +74,14 @@ func newAgent(ownsNamespace bool) *agent {
 
 func (a *agent) changed() { notify(a.dirty) }
 
-func (a *agent) touch() { a.lastActive.Store(time.Now().Unix()) }
+// touch notes a person's activity. The first after a pause is reported at once, since a stop may be moments away.
+func (a *agent) touch() {
+	if now := time.Now().Unix(); now-a.lastUsed.Swap(now) > 1 {
+		a.changed()
+	}
+}
+
+func (a *agent) busy() { a.lastBusy.Store(time.Now().Unix()) }
 
 func notify(flag chan<- struct{}) {
 	select {
@@ -98,7 +108,9 @@ func (a *agent) status() protocol.Status {
 		Apps:       apps,
 		Terminals:  terminals,
 		Usage:      a.usage,
-		LastActive: time.Unix(a.lastActive.Load(), 0),
+		SSHClients: a.sshClients,
+		LastUsed:   time.Unix(a.lastUsed.Load(), 0),
+		LastActive: time.Unix(max(a.lastUsed.Load(), a.lastBusy.Load()), 0),
 	}
 }
 
@@ -131,7 +143,7 @@ func (a *agent) observe() {
 	for ticks := time.Tick(sampleInterval); ; <-ticks {
 		ports, usage := space.Sample(a.environment().Home())
 		if usage.CPU >= busyCores {
-			a.touch()
+			a.busy()
 		}
 		a.update(func() { a.ports, a.usage = ports, usage })
 	}
@@ -162,13 +174,21 @@ func (a *agent) live(ctx context.Context) {
 		}
 		if config, runner = a.current(); pending == nil && !config.Stopping {
 			a.apps.Sync(ctx, runner, config.Apps)
-			a.update(func() { a.phase = protocol.PhaseReady })
+			a.update(a.becomeReady)
 		}
 	}
 	interrupt(errStopping)
 	<-started
 	a.note(runner.Script(ctx, "the shutdown script", config.Shutdown))
 	a.update(func() { a.phase = protocol.PhaseStopped })
+}
+
+// becomeReady starts the idle time, of which a long start-up script takes nothing.
+func (a *agent) becomeReady() {
+	if a.phase != protocol.PhaseReady {
+		a.phase = protocol.PhaseReady
+		a.busy()
+	}
 }
 
 var errStopping = errors.New("the space is stopping")

@@ -26,7 +26,10 @@ func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) 
 		a.terminals.Close(name)
 		return func(protocol.Stream) {}, nil
 	case protocol.KindSSH:
-		return sshd.New(sshd.Options{HostKey: config.HostKey, Env: a.environment, TempDir: a.tempDir, Active: a.touch})
+		serve, err := sshd.New(sshd.Options{HostKey: config.HostKey, Env: a.environment, TempDir: a.tempDir, Active: a.touch, AddScreen: a.addScreen})
+		return a.countedAsSSH(serve), err
+	case protocol.KindNotice:
+		return func(protocol.Stream) { a.showNotice(request.Text) }, nil
 	case protocol.KindFiles:
 		// An error is the client's own lost connection or malformed packet.
 		return func(s protocol.Stream) { _ = sshd.ServeFiles(a.watched(s), runner.Env.Home()) }, nil

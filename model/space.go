@@ -52,6 +52,7 @@ type Space struct {
 	State        wire.State
 	Reason       string
 	Failure      string // why the last run ended unasked; the next start or stop clears it
+	StopReason   string // why Yurt stopped it, if no person asked; the next start or stop clears it
 	AllocID      string // the allocation whose agent may connect
 	Node         string
 	NoticedUntil int64    // Nomad's task events up to this time are in the timeline
@@ -62,13 +63,14 @@ type Space struct {
 
 	Owner    *User
 	Template *Template
+	Schedule Schedule
 	Volumes  []Volume `gorm:"many2many:mounts"` // all that it uses
 }
 
 // Want sets a goal together with the state that goes with it, so that whoever waits
 // for the outcome cannot mistake the previous one for it. Wanting it running begins a new run.
 func (s *Space) Want(goal Goal) {
-	s.Wanted, s.WantedAt, s.Failure = goal, Now(), ""
+	s.Wanted, s.WantedAt, s.Failure, s.StopReason = goal, Now(), "", ""
 	switch goal {
 	case WantRunning:
 		s.Run++
@@ -118,9 +120,9 @@ func (s *Space) Changed(subject Subject) Changed {
 	return changed
 }
 
-// spaces selects spaces with their owners, templates and volumes.
+// spaces selects spaces with their owners, templates, schedules and volumes.
 func (q Queries) spaces() *gorm.DB {
-	return q.db.Joins("Owner").Joins("Template").Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
+	return q.db.Joins("Owner").Joins("Template").Joins("Schedule").Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
 }
 
 // Space finds a space by ID.
@@ -138,7 +140,7 @@ type SpaceFilter struct {
 	OwnerID            string
 	Owner, Template    string // names
 	State              wire.State
-	Outdated           bool
+	Outdated, Unused   bool
 	Search             string // part of the name
 	AfterName, AfterID string
 	Limit              int
@@ -161,6 +163,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 	}
 	if filter.Outdated {
 		query = query.Where(`"Template".published NOT IN (0, spaces.version)`)
+	}
+	if filter.Unused {
+		query = query.Where(`"Schedule".unused`)
 	}
 	if filter.Search != "" {
 		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")
@@ -206,7 +211,11 @@ func (tx *Tx) AddSpace(space *Space) error {
 	if errors.Is(err, gorm.ErrForeignKeyViolated) {
 		return Errorf(ErrConflict, "the space's template or owner was deleted just now")
 	}
-	return conflict(err, nameTaken, space.Name)
+	if err != nil {
+		return conflict(err, nameTaken, space.Name)
+	}
+	space.Schedule.SpaceID, space.Schedule.LastUsedAt = space.ID, space.CreatedAt
+	return tx.db.Create(&space.Schedule).Error
 }
 
 // SaveSpace stores changes to a space, or returns ErrStale.

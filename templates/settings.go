@@ -49,6 +49,11 @@ type yurtBlock struct {
 	Shutdown        string           `hcl:"shutdown,optional"`
 	ShutdownTimeout string           `hcl:"shutdown_timeout,optional"`
 	StartTimeout    string           `hcl:"start_timeout,optional"`
+	IdleTimeout     string           `hcl:"idle_timeout,optional"`
+	MaxIdleTimeout  string           `hcl:"max_idle_timeout,optional"`
+	MaxHold         string           `hcl:"max_hold,optional"`
+	StartAt         string           `hcl:"start_at,optional"`
+	FixedStart      bool             `hcl:"fixed_start,optional"`
 	Apps            []App            `hcl:"app,block"`
 	Parameters      []parameterBlock `hcl:"parameter,block"`
 	Presets         []presetBlock    `hcl:"preset,block"`
@@ -90,6 +95,7 @@ func (l *loader) readSettings() {
 		StartTimeout: l.duration("start_timeout", y.StartTimeout),
 		Apps:         y.Apps,
 	}
+	l.readSchedule(y)
 	seen := map[[2]string]bool{}
 	for _, b := range l.yurt.Body.Blocks {
 		if key := [2]string{b.Type, b.Labels[0]}; seen[key] {

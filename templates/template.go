@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/timetable"
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
 
@@ -29,6 +30,7 @@ type Template struct {
 	Task        string // where people work; empty means the first main task
 	Variables   []wire.Variable
 	Presets     []wire.Preset
+	Schedule    timetable.Policy
 	Secrets     []string // the names used as secret.NAME, sorted
 	Globals     []string // the names used as global.NAME, sorted
 

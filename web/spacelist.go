@@ -9,6 +9,7 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/templates/starters"
 	"github.com/yurt-spaces/yurt/web/stream"
+	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 const spacesPerPage = 50
@@ -23,6 +24,7 @@ type spaceList struct {
 	wire.Page[wire.Space]
 	query         wire.SpaceQuery
 	needsPassword bool
+	unusedAfter   string          // read only for a list of unused spaces
 	templates     []wire.Template // read only when there is no space to show
 }
 
@@ -33,18 +35,46 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 	}
 	list := spaceList{needsPassword: !me.HasPassword, query: wire.SpaceQuery{
 		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Cursor: r.QueryParam("cursor"), Limit: spacesPerPage,
+		Outdated: r.QueryParam("only") == "outdated", Unused: r.QueryParam("only") == "unused",
 	}}
+	if list.query.Unused {
+		period, err := d.Schedules.UnusedPeriod(r.ctx, r.who)
+		if err != nil {
+			return nil, err
+		}
+		list.unusedAfter = period.After
+	}
 	if list.Page, err = d.Spaces.List(r.ctx, r.who, list.query); err == nil && len(list.Items) == 0 {
 		list.templates, err = d.usableTemplates(r)
 	}
 	return spaceListView(list), err
 }
 
-func (l spaceList) url(all bool, cursor string) string {
-	if all {
-		return link("/spaces", "all", "true", "search", l.query.Search, "cursor", cursor)
+// only names the list's filter, if it has one.
+func (l spaceList) only() string {
+	switch {
+	case l.query.Outdated:
+		return "outdated"
+	case l.query.Unused:
+		return "unused"
 	}
-	return link("/spaces", "search", l.query.Search, "cursor", cursor)
+	return ""
+}
+
+func (l spaceList) url(all bool, cursor string) string { return l.filtered(all, l.only(), cursor) }
+
+func (l spaceList) filtered(all bool, only, cursor string) string {
+	if all {
+		return link("/spaces", "all", "true", "only", only, "search", l.query.Search, "cursor", cursor)
+	}
+	return link("/spaces", "only", only, "search", l.query.Search, "cursor", cursor)
+}
+
+func (l spaceList) filters() []ui.Link {
+	filter := func(label, only string) ui.Link {
+		return ui.Link{Label: label, URL: l.filtered(l.query.All, only, ""), Current: only == l.only()}
+	}
+	return []ui.Link{filter("All", ""), filter("Outdated", "outdated"), filter("Unused", "unused")}
 }
 
 func (l spaceList) hasShell() bool {

@@ -35,7 +35,8 @@ func (l *Link) NextConfig() (config Config, err error) {
 
 // Report sends the space's state.
 func (l *Link) Report(status Status) error {
-	return l.control.writeJSON(frameStatus, status.Bounded(time.Now()), MaxFrame)
+	status.Clock = time.Now()
+	return l.control.writeJSON(frameStatus, status.Bounded(status.Clock), MaxFrame)
 }
 
 // OpenKeyAgent starts a stream on which the server speaks the ssh-agent protocol.

@@ -66,6 +66,7 @@ const (
 	KindFiles         Kind = "files"          // plain SFTP, starting in the home folder
 	KindPort          Kind = "port"           // Port, on the space's loopback
 	KindScriptLog     Kind = "script-log"     // Follow; the output of scripts and apps, as text
+	KindNotice        Kind = "notice"         // Text, shown in every terminal; the stream carries nothing
 )
 
 // DefaultTerminal is the terminal of a Request that names none.
@@ -79,7 +80,11 @@ type Request struct {
 	Cols, Rows int      `json:",omitempty"`
 	Port       int      `json:",omitempty"`
 	Follow     bool     `json:",omitempty"` // keep sending new output rather than end
+	Text       string   `json:",omitempty"`
 }
+
+// NoticeLine is how a terminal shows a notice: a bell and a line of its own, with no escape sequence.
+func NoticeLine(text string) []byte { return []byte("\a\r\n[Yurt] " + plainText(text) + "\r\n") }
 
 // Stream is a connection whose two directions end separately.
 type Stream interface {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -23,6 +24,7 @@ const (
 type Conn struct {
 	*mux
 	statusRate *rate.Limiter
+	lag        atomic.Pointer[time.Duration] // of the agent's clock
 }
 
 // Accept takes over the request of an agent whose identity the caller has
@@ -41,7 +43,7 @@ func Accept(w http.ResponseWriter, r *http.Request) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{m, rate.NewLimiter(10, 20)}, nil
+	return &Conn{mux: m, statusRate: rate.NewLimiter(10, 20)}, nil
 }
 
 // Configure sends the agent its configuration. The agent opens no stream before the first one.
@@ -62,7 +64,19 @@ func (c *Conn) NextStatus() (Status, error) {
 		c.Close()
 		return Status{}, fmt.Errorf("the agent sent a malformed status: %w", err)
 	}
-	return status.Bounded(time.Now()), nil
+	now := time.Now()
+	return c.onOurClock(status, now).Bounded(now), nil
+}
+
+// onOurClock keeps a node whose clock is wrong from making a busy space look idle. The
+// lag is measured once, or the delay of each report would pass for activity.
+func (c *Conn) onOurClock(status Status, now time.Time) Status {
+	if !status.Clock.IsZero() {
+		c.lag.CompareAndSwap(nil, new(now.Sub(status.Clock).Truncate(time.Second)))
+		lag := *c.lag.Load()
+		status.LastActive, status.LastUsed, status.Clock = status.LastActive.Add(lag), status.LastUsed.Add(lag), time.Time{}
+	}
+	return status
 }
 
 // Open starts a stream. The context bounds the opening only. If the agent

@@ -48,7 +48,10 @@ type Status struct {
 	Apps       map[string]AppState
 	Terminals  []string
 	Usage      Usage
-	LastActive time.Time
+	SSHClients int
+	LastUsed   time.Time // by a person: typing, or the traffic of a connection
+	LastActive time.Time // that, a busy CPU, or becoming ready
+	Clock      time.Time `json:",omitzero"` // the agent's, as it sent this; the server's end corrects the others by it
 }
 
 // Usage is what a space consumes. Sizes are bytes, and a zero limit is unknown.
@@ -83,6 +86,9 @@ func (s Status) Bounded(now time.Time) Status {
 	}
 	if s.LastActive.After(now) {
 		s.LastActive = now
+	}
+	if s.LastUsed.After(now) {
+		s.LastUsed = now
 	}
 	return s
 }

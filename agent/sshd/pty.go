@@ -4,6 +4,8 @@ package sshd
 
 import (
 	"encoding/binary"
+	"io"
+	"sync"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
@@ -31,6 +33,31 @@ func (s *session) openPTY(request ptyRequest) bool {
 		s.env["TERM"] = request.Term
 	}
 	return true
+}
+
+// keyboard passes input to a terminal, and reports what a person typed.
+type keyboard struct {
+	to    io.Writer
+	typed func()
+}
+
+func (k keyboard) Write(p []byte) (int, error) {
+	if process.IsTyping(p) {
+		k.typed()
+	}
+	return k.to.Write(p)
+}
+
+// screen takes notices one at a time, as a channel's stream requires.
+type screen struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (s *screen) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.to.Write(p)
 }
 
 // applyModes sets the modes that differ between real clients (RFC 4254, section 8).

@@ -119,8 +119,11 @@ func (s *session) start(command process.Command) (relay func(), err error) {
 	if s.pty != nil {
 		s.process, err = command.StartOn(s.pty)
 		return func() {
-			go func() { _, _ = io.Copy(s.pty, s.channel) }() // it ends with either side
-			s.process.CopyOutput(s.channel, s.pty.File)
+			// Only typing is activity here: a clock in a status line, or a notice, is not.
+			unwatched := s.channel.Channel
+			defer s.AddScreen(&screen{to: unwatched.Stderr()})()
+			go func() { _, _ = io.Copy(keyboard{s.pty, s.Active}, unwatched) }() // it ends with either side
+			s.process.CopyOutput(unwatched, s.pty.File)
 		}, err
 	}
 	piped, err := command.StartPiped()

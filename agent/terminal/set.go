@@ -35,6 +35,15 @@ func (s *Set) Names() []string {
 	return slices.Sorted(maps.Keys(s.byName))
 }
 
+// Show prints a notice in every terminal. Its programs see nothing of it.
+func (s *Set) Show(notice []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.byName {
+		go t.show(notice) // a stalled viewer must not hold up other terminals
+	}
+}
+
 // Attach adds a viewer to the named terminal, starting a login shell if there is
 // none. The caller must call the returned function, which serves the viewer.
 func (s *Set) Attach(name string, cols, rows int, env process.Environment) (func(protocol.Stream), error) {

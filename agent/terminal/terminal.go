@@ -33,6 +33,7 @@ type Terminal struct {
 	size    size
 	viewers map[*viewer]bool
 	ended   bool
+	smudged bool // a notice lies over a full-screen program
 }
 
 func start(env process.Environment, window size, typed func()) (*Terminal, error) {
@@ -87,6 +88,11 @@ func (t output) Write(p []byte) (int, error) {
 		}
 	})
 	return len(p), nil
+}
+
+func (t *Terminal) show(notice []byte) {
+	t.update(func() { t.smudged = t.screen.onAlternate })
+	_, _ = output{t}.Write(notice) // it cannot fail
 }
 
 func (t *Terminal) awaitRoom() {

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"encoding/binary"
 
+	"github.com/yurt-spaces/yurt/agent/process"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 )
 
@@ -81,6 +82,17 @@ func (v *viewer) canSend() bool {
 	return (v.behind || len(v.queue) > 0) && (!v.acks || v.undrawn < ackWindow)
 }
 
+func (v *viewer) inUse() {
+	v.typed()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.resize(v.window) // of several viewers, the one in use sets the size
+	if v.smudged {
+		v.smudged = false
+		v.askToRedraw()
+	}
+}
+
 func (v *viewer) readInput(stream protocol.Stream) {
 	defer v.leave()
 	frames := protocol.NewFrameReader(bufio.NewReader(stream))
@@ -90,10 +102,9 @@ func (v *viewer) readInput(stream protocol.Stream) {
 		case err != nil:
 			return
 		case kind == protocol.FrameData:
-			v.typed()
-			v.mu.Lock()
-			v.resize(v.window) // of several viewers, the one in use sets the size
-			v.mu.Unlock()
+			if process.IsTyping(payload) {
+				v.inUse()
+			}
 			_, _ = v.pty.Write(payload) // serve reports a shell that has ended
 		case kind == protocol.FrameResize:
 			if cols, rows, ok := protocol.ParseResize(payload); ok {

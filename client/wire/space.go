@@ -37,6 +37,8 @@ type Space struct {
 	Volumes     []SpaceVolume `json:"volumes"`
 	CreatedAt   time.Time     `json:"created_at"`
 	UpdatedAt   time.Time     `json:"updated_at"`
+	Schedule    Schedule      `json:"schedule"`
+	Timing
 }
 
 // Settled reports whether the space stays as it is until something happens to it.
@@ -76,6 +78,7 @@ type SpaceQuery struct {
 	Template string `query:"template"`
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
 	Outdated bool   `query:"outdated"`
+	Unused   bool   `query:"unused" doc:"Only those that nobody has used for the period that admins set."`
 	Search   string `query:"search" maxLength:"100" doc:"Part of the name."`
 	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string `query:"cursor" doc:"The next of the previous page."`

@@ -14,6 +14,7 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
 // enter opens a stream into a space, and first waits for one that is starting.
@@ -32,6 +33,28 @@ func (s *session) enter(ctx context.Context, ref string, request protocol.Reques
 		return nil, fmt.Errorf("%w\n`yurt start %s` starts it", err, ref)
 	}
 	return nil, err
+}
+
+// waking calls connect, and if the space is stopped starts it and calls connect again.
+func waking[T any](ctx context.Context, s *session, ref string, options sshOptions, connect func() (T, error)) (T, error) {
+	result, refusal := connect()
+	if options.noStart || client.Status(refusal) != http.StatusConflict {
+		return result, refusal
+	}
+	space, err := s.api.Space(ctx, ref)
+	if err != nil || space.State != wire.Stopped && space.State != wire.Stopping {
+		return result, refusal
+	}
+	// OpenSSH leaves its proxy the standard error that it has itself.
+	_, attended := console.Terminal(s.Err)
+	if space, err = s.api.Wake(ctx, space.ID, wire.Wake{Unattended: options.stdio && !attended}); err != nil {
+		return result, fmt.Errorf("%w\n`yurt start %s` starts it", err, ref)
+	}
+	s.Notef("%s was stopped; starting it", space.Name)
+	if _, err := s.reach(ctx, space, wire.Running); err != nil {
+		return result, err
+	}
+	return connect()
 }
 
 // persist calls connect until it succeeds, Yurt refuses it, or the server has been away too long.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,15 +33,54 @@ func listCommand() *cobra.Command {
 	cmd.Flags().StringVar(&query.Owner, "owner", "", "only this user's")
 	cmd.Flags().StringVarP(&query.Template, "template", "t", "", "only those of this template")
 	cmd.Flags().StringVar((*string)(&query.State), "state", "", "only those in this state")
+	cmd.Flags().BoolVar(&query.Outdated, "outdated", false, "only those whose template has another version for new spaces")
+	cmd.Flags().BoolVar(&query.Unused, "unused", false, "only those that nobody has used for long")
 	completeFlag(cmd, "owner", userNames)
 	completeFlag(cmd, "template", templateNames)
 	completeFlag(cmd, "state", choices(wire.Stopped, wire.Starting, wire.Running, wire.Stopping, wire.Failed, wire.Deleting))
 	return gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
 		return s.api.Spaces(ctx, query)
-	}, table("No spaces found. `yurt create NAME` makes one.", []string{"NAME", "OWNER", "TEMPLATE", "STATE", "REASON"},
-		func(space wire.Space) console.Row {
-			return console.Row{space.Name, space.Owner, space.Template, stateCell(space.State), space.Reason}
-		}))
+	}, showSpaces)
+}
+
+// spaceColumns are those of `yurt list`. One that no space fills is left out.
+var spaceColumns = []struct {
+	title string
+	cell  func(wire.Space) any
+}{
+	{"NAME", func(s wire.Space) any { return s.Name }},
+	{"OWNER", func(s wire.Space) any { return s.Owner }},
+	{"TEMPLATE", func(s wire.Space) any { return s.Template + when(s.Outdated, " (outdated)") }},
+	{"STATE", func(s wire.Space) any { return stateCell(s.State) }},
+	{"NEXT START", func(s wire.Space) any { return instant(s.NextStart) }},
+	{"NEXT STOP", func(s wire.Space) any { return instant(s.NextStop) }},
+	{"UNUSED SINCE", func(s wire.Space) any { return when(s.Unused, s.LastUsedAt.Local().Format(time.DateOnly)) }},
+	{"DESCRIPTION", func(s wire.Space) any { return shortened(s.Description) }},
+	{"REASON", func(s wire.Space) any { return s.Reason }},
+}
+
+func showSpaces(c *console.Console, spaces []wire.Space) {
+	var header []string
+	var cells []func(wire.Space) any
+	for _, column := range spaceColumns {
+		if slices.ContainsFunc(spaces, func(space wire.Space) bool { return column.cell(space) != "" }) {
+			header, cells = append(header, column.title), append(cells, column.cell)
+		}
+	}
+	console.Table(c, spaces, "No spaces found. `yurt create NAME` makes one.", header, func(space wire.Space) (row console.Row) {
+		for _, cell := range cells {
+			row = append(row, cell(space))
+		}
+		return row
+	})
+}
+
+func shortened(text string) string {
+	const width = 30
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	return text
 }
 
 func showCommand() *cobra.Command {
@@ -50,23 +90,24 @@ func showCommand() *cobra.Command {
 	}, func(ctx context.Context, s *session, args []string) (wire.Space, error) {
 		return s.api.Space(ctx, args[0])
 	}, func(c *console.Console, space wire.Space) {
-		c.Fields(
-			console.Row{"Name", space.Name},
-			console.Row{"ID", space.ID},
-			console.Row{"Description", space.Description},
-			console.Row{"Protected", when(space.Protected, "it cannot be deleted")},
-			console.Row{"Owner", space.Owner},
-			console.Row{"State", stateCell(space.State)},
-			console.Row{"Reason", space.Reason},
-			console.Row{"Template", fmt.Sprintf("%s, version %d%s", space.Template, space.Version, when(space.Outdated, " (outdated)"))},
-			console.Row{"Variables", strings.Join(assignments(space.Variables), "\n")},
-			console.Row{"Volumes", lines(space.Volumes, func(v wire.SpaceVolume) string {
+		c.Fields(append([]console.Row{
+			{"Name", space.Name},
+			{"ID", space.ID},
+			{"Description", space.Description},
+			{"Protected", when(space.Protected, "it cannot be deleted")},
+			{"Owner", space.Owner},
+			{"State", stateCell(space.State)},
+			{"Reason", space.Reason},
+			{"Template", fmt.Sprintf("%s, version %d%s", space.Template, space.Version, when(space.Outdated, " (outdated)"))},
+			{"Variables", strings.Join(assignments(space.Variables), "\n")},
+			{"Volumes", lines(space.Volumes, func(v wire.SpaceVolume) string {
 				return fmt.Sprintf("%s (%s, scope %s) %s", v.Name, v.Type, v.Scope, v.ID)
 			})},
-			console.Row{"Job", space.Job.ID + " in " + space.Job.Namespace},
-			console.Row{"Node", space.Node},
-			console.Row{"Created", space.CreatedAt},
-		)
+			{"Job", space.Job.ID + " in " + space.Job.Namespace},
+			{"Node", space.Node},
+			{"Created", space.CreatedAt},
+			{"Last used", instant(space.LastUsedAt) + when(space.Unused, " (unused)")},
+		}, scheduleFields(space)...)...)
 	})
 }
 

@@ -19,8 +19,8 @@ import (
 )
 
 type sshOptions struct {
-	command           string
-	tty, forwardAgent bool
+	command, knownHosts               string
+	tty, forwardAgent, stdio, noStart bool
 }
 
 func sshCommand() *cobra.Command {
@@ -28,35 +28,38 @@ func sshCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ssh NAME [-- COMMAND...]", Short: "Open a shell in a space", Args: spaceAndCommand(0), ValidArgsFunction: byPosition(spaceNames),
 		Long: `Open a shell in a space, or have its shell run a command. This needs no OpenSSH and no key.
-Typing ~. at the start of a line hangs up.`,
+A stopped space is started first. Typing ~. at the start of a line hangs up.`,
 		Example: `  yurt ssh api
   yurt ssh api -A -- 'cd src && git pull'`,
 	}
 	cmd.Flags().BoolVarP(&options.forwardAgent, "forward-agent", "A", false, "let the space use your SSH agent while you are connected")
 	cmd.Flags().BoolVarP(&options.tty, "tty", "t", false, "give the command a terminal")
-	stdio := cmd.Flags().Bool("stdio", false, "join standard input and output to the space's SSH server, as a ProxyCommand")
-	knownHosts := cmd.Flags().String("known-hosts", "", "with --stdio, first record the space's host key in this `FILE`")
+	cmd.Flags().BoolVar(&options.noStart, "no-start", false, "fail rather than start a space that is stopped")
+	cmd.Flags().BoolVar(&options.stdio, "stdio", false, "join standard input and output to the space's SSH server, as a ProxyCommand")
+	cmd.Flags().StringVar(&options.knownHosts, "known-hosts", "", "with --stdio, first record the space's host key in this `FILE`")
 	return does(cmd, func(ctx context.Context, s *session, args []string) error {
-		if *stdio {
-			return remoteExit(0, s.proxySSH(ctx, args[0], *knownHosts))
+		if options.stdio {
+			return remoteExit(0, s.proxySSH(ctx, args[0], options))
 		}
 		options.command = strings.Join(args[1:], " ")
 		return remoteExit(s.runSSH(ctx, sshconfig.Space(args[0]), options))
 	})
 }
 
-func (s *session) proxySSH(ctx context.Context, host, knownHosts string) error {
+func (s *session) proxySSH(ctx context.Context, host string, options sshOptions) error {
 	ref := sshconfig.Space(host)
-	if knownHosts != "" {
+	if options.knownHosts != "" {
 		key, err := s.hostKey(ctx, ref)
 		if err != nil {
 			return err
 		}
-		if err := sshconfig.Trust(knownHosts, host, key); err != nil {
+		if err := sshconfig.Trust(options.knownHosts, host, key); err != nil {
 			return err
 		}
 	}
-	stream, err := s.enter(ctx, ref, protocol.Request{Kind: protocol.KindSSH})
+	stream, err := waking(ctx, s, ref, options, func() (protocol.Stream, error) {
+		return s.enter(ctx, ref, protocol.Request{Kind: protocol.KindSSH})
+	})
 	if err != nil {
 		return err
 	}
@@ -72,7 +75,7 @@ func (s *session) proxySSH(ctx context.Context, host, knownHosts string) error {
 }
 
 func (s *session) runSSH(ctx context.Context, ref string, options sshOptions) (exitCode int, err error) {
-	conn, err := s.dialSSH(ctx, ref)
+	conn, err := waking(ctx, s, ref, options, func() (*ssh.Client, error) { return s.dialSSH(ctx, ref) })
 	if err != nil {
 		return 0, err
 	}

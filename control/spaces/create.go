@@ -83,6 +83,7 @@ func (s *Service) newSpace(ctx context.Context, who model.Actor, request wire.Ne
 	if err != nil {
 		return nil, err
 	}
+	space.Schedule = model.Schedule{Policy: source.Schedule, PolicyVersion: space.Version}
 	if request.Preset != "" {
 		at := slices.IndexFunc(source.Presets, func(preset wire.Preset) bool { return preset.Name == request.Preset })
 		if at < 0 {

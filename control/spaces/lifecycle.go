@@ -30,12 +30,11 @@ func (s *Service) Restart(ctx context.Context, who model.Actor, ref string) (wir
 
 // Stop asks for a space to stop. Its volumes stay.
 func (s *Service) Stop(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	return s.change(ctx, who, ref, func(_ *model.Tx, space *model.Space) (string, error) {
+	return s.change(ctx, who, ref, func(tx *model.Tx, space *model.Space) (string, error) {
 		if space.Wanted == model.WantStopped && space.Failure == "" {
 			return "", nil
 		}
-		space.Want(model.WantStopped)
-		return "Stop requested", nil
+		return "Stop requested", s.Halt(tx, space, "")
 	})
 }
 

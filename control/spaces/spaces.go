@@ -81,7 +81,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 	}
 	filter := model.SpaceFilter{
 		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
-		State: query.State, Outdated: query.Outdated, Limit: query.Limit + 1, // the extra one shows whether a page follows
+		State: query.State, Outdated: query.Outdated, Unused: query.Unused, Limit: query.Limit + 1, // the extra one shows whether a page follows
 	}
 	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.Can(who, access.ManageSpaces) {
 		filter.OwnerID = who.UserID
@@ -125,7 +125,10 @@ func (s *Service) view(space *model.Space) wire.Space {
 		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node,
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
 		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
-		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt,
+		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt, Schedule: scheduleOf(space), Timing: s.timing(space),
+	}
+	if space.State == wire.Stopped && space.StopReason != "" {
+		view.Reason = space.StopReason
 	}
 	for i, volume := range space.Volumes {
 		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}
