@@ -132,7 +132,7 @@ func TestTheDashboardWarnsAndHolds(t *testing.T) {
 	space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("", "")))
 	b := signedIn(t, me)
 	b.Visit("/spaces/" + space.ID + "/schedule")
-	b.Fill("Idle timeout", "16s")
+	b.Fill("Idle timeout", "30s")
 	b.Fill("Start time", "Mon-Fri 8:30am")
 	b.Press("Save schedule")
 	b.See(".timing", "Next start")
