@@ -11,8 +11,10 @@ import (
 
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/control/apps"
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/doctor"
+	"github.com/yurt-spaces/yurt/control/files"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/reconcile"
@@ -28,17 +30,22 @@ import (
 
 // Options is what the use cases rest on.
 type Options struct {
-	DB        *model.DB
-	Nomad     *nomad.Client
-	SecretKey []byte
-	URL       string // where people reach the server
-	Log       *slog.Logger
+	DB         *model.DB
+	Nomad      *nomad.Client
+	SecretKey  []byte
+	URL        string // where people reach the server
+	AppsDomain apps.Domain
+	Log        *slog.Logger
 }
 
 // Control is every use case.
 type Control struct {
+	URL string // where people reach the server
+
 	Accounts   *accounts.Service
 	Agents     *agents.Registry
+	Apps       *apps.Service
+	Files      *files.Service
 	Catalog    *catalog.Service
 	Doctor     *doctor.Service
 	Rollouts   *rollouts.Service
@@ -53,7 +60,7 @@ type Control struct {
 // New wires the use cases together. Nothing happens in Nomad until Run.
 func New(ctx context.Context, options Options) (*Control, error) {
 	db, cluster, hub := options.DB, options.Nomad, &live.Hub{}
-	c := &Control{Accounts: accounts.New(db, hub)}
+	c := &Control{URL: options.URL, Accounts: accounts.New(db, hub)}
 	var err error
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
@@ -65,6 +72,8 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	renderer := render.New(db, cluster, c.Values, options.URL)
 	c.Catalog = &catalog.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
 	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub}
+	c.Apps = &apps.Service{DB: db, Accounts: c.Accounts, Agents: c.Agents, Hub: hub, Domain: options.AppsDomain}
+	c.Files = &files.Service{Spaces: c.Spaces}
 	c.Volumes = &volumes.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
 	c.Doctor = &doctor.Service{DB: db, Nomad: cluster, Agents: c.Agents}
 	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}

@@ -10,6 +10,8 @@ const (
 	APIToken   TokenKind = "api"
 	Session    TokenKind = "session"
 	SignInLink TokenKind = "link"
+	AppTicket  TokenKind = "app-ticket"
+	AppPass    TokenKind = "app-pass"
 )
 
 // Token is a credential. Only the hash of its secret is kept.
@@ -18,7 +20,8 @@ type Token struct {
 	UserID    string
 	User      *User
 	Kind      TokenKind
-	Name      string
+	Name      string  // of an AppTicket or an AppPass, the one app that it opens
+	ParentID  *string // the token that it is revoked with
 	Hash      string
 	CreatedAt time.Time
 	ExpiresAt *time.Time

@@ -17,6 +17,8 @@ type Config struct {
 	DataDir string
 	Listen  string
 	URL     string // where people reach the server; default: the listener's address
+	// AppsDomain is the parent of apps' host names; default: localhost, if URL is on loopback.
+	AppsDomain string
 
 	// Local runs a private Nomad, in place of the one that NOMAD_ADDR names.
 	Local       bool

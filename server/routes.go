@@ -12,6 +12,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/control"
+	"github.com/yurt-spaces/yurt/control/apps"
 	"github.com/yurt-spaces/yurt/server/api"
 	"github.com/yurt-spaces/yurt/server/gateway"
 	"github.com/yurt-spaces/yurt/web"
@@ -20,8 +21,14 @@ import (
 )
 
 // The terminal and the editor write style elements. No script runs that Yurt did not serve as a file.
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
-	"font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+func contentSecurityPolicy(domain apps.Domain) string {
+	policy := "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
+		"font-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+	if domain.Host != "" { // the sign-in form may redirect to an app
+		policy += " " + domain.Scheme + "://*." + domain.Host
+	}
+	return policy
+}
 
 func newRouter() *echo.Echo {
 	e := echo.New()
@@ -35,12 +42,12 @@ func newRouter() *echo.Echo {
 }
 
 // routes is everything that the server's main listener answers.
-func routes(c *control.Control, serverURL *url.URL, dir dataDir) *echo.Echo {
+func routes(c *control.Control, serverURL *url.URL, dir dataDir) http.Handler {
 	e := newRouter()
 	e.Use(middleware.SecureWithConfig(middleware.SecureConfig{
-		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
+		ContentSecurityPolicy: contentSecurityPolicy(c.Apps.Domain), ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
-	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c}
+	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c, MaskSessions: onPlainLoopback(serverURL)}
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET(archivePath+":name", dir.serveArchive)
@@ -50,8 +57,8 @@ func routes(c *control.Control, serverURL *url.URL, dir dataDir) *echo.Echo {
 	rest := e.Group(api.Prefix, neverCache, door.Identify)
 	rest.GET("/spaces/:space/stream", spaces.Stream, door.Lasting)
 	api.Mount(e, rest, c)
-	web.Mount(e.Group("", neverCache, door.Identify), c, door, serverURL)
-	return e
+	web.Mount(e.Group("", neverCache, door.Identify, web.WithShortcuts(c)), c, door, serverURL)
+	return gateway.NewApps(c, serverURL).Before(e)
 }
 
 // agentRoutes is all that a space can reach through local mode's socket.

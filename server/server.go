@@ -65,6 +65,9 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 
 func (s *server) wire(ctx context.Context, db *model.DB) (err error) {
 	options := control.Options{DB: db, URL: s.url.String(), Log: slog.Default()}
+	if options.AppsDomain, err = s.config.appsDomain(s.url); err != nil {
+		return err
+	}
 	if options.SecretKey, err = dataDir(s.config.DataDir).secretKey(ctx, db); err != nil {
 		return err
 	}

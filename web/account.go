@@ -15,11 +15,14 @@ func (d dashboard) accountRoutes(g *echo.Group) {
 	g.POST("/account/password", handle(d.setPassword))
 	g.POST("/account/tokens", handle(d.createToken))
 	g.POST("/account/tokens/:token/revoke", handle(d.revokeToken))
+	d.profileRoutes(g)
+	d.loginRoutes(g)
 	d.secretRoutes(g, "/account", values.Own, d.accountPage)
 }
 
 type account struct {
 	wire.User
+	profile  wire.Profile
 	tokens   []wire.Token
 	newToken wire.Token
 	secrets  []wire.Secret
@@ -27,6 +30,9 @@ type account struct {
 
 func (d dashboard) readAccount(r request) (a account, err error) {
 	if a.User, err = d.Accounts.Me(r.ctx, r.who); err != nil {
+		return a, err
+	}
+	if a.profile, err = d.Profiles.Get(r.ctx, r.who); err != nil {
 		return a, err
 	}
 	if a.tokens, err = d.Accounts.Tokens(r.ctx, r.who); err != nil {

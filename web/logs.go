@@ -9,8 +9,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/web/problem"
 	"github.com/yurt-spaces/yurt/web/stream"
@@ -21,29 +21,38 @@ func (d dashboard) logRoutes(g *echo.Group) {
 	g.GET("/spaces/:space/logs", d.live(d.spacePage(d.logsTab), d.watchLog))
 }
 
-// logChoice is a task's log, or else the output of the template's scripts and apps.
-type logChoice struct{ task, scripts string }
+// logChoice is a task's log, now or as kept from the last failed run, or else the output of scripts and apps.
+type logChoice struct{ task, failed, scripts string }
+
+var scriptLog = logChoice{scripts: "true"}
 
 func logChoiceOf(r request) logChoice {
-	return logChoice{r.QueryParam("task"), r.QueryParam("scripts")}
+	return logChoice{r.QueryParam("task"), r.QueryParam("failed"), r.QueryParam("scripts")}
 }
 
 func (c logChoice) url(space wire.Space) string {
-	return link(spaceURL(space)+"/logs", "task", c.task, "scripts", c.scripts)
+	return link(spaceURL(space)+"/logs", "task", c.task, "failed", c.failed, "scripts", c.scripts)
 }
 
 func (d dashboard) logsTab(r request, space wire.Space) (templ.Component, error) {
 	chosen := logChoiceOf(r)
-	tasks, _ := d.Spaces.Tasks(r.ctx, r.who, space.ID) // the log itself says why Nomad did not answer
 	var links []ui.Link
-	for i, task := range tasks {
-		current := chosen.task == task || chosen == logChoice{} && i == 0
-		links = append(links, ui.Link{Label: "Task " + task, URL: logChoice{task: task}.url(space), Current: current})
+	offer := func(label string, choice logChoice) {
+		current := chosen == choice || chosen == logChoice{} && choice.task != "" && len(links) == 0
+		links = append(links, ui.Link{Label: label, URL: choice.url(space), Current: current})
+	}
+	tasks, _ := d.Spaces.Tasks(r.ctx, r.who, space.ID) // the log itself says why Nomad did not answer
+	for _, task := range tasks {
+		offer("Task "+task, logChoice{task: task})
 	}
 	if space.Owner == r.who.Name {
-		links = append(links, ui.Link{Label: "Scripts and apps", URL: logChoice{scripts: "true"}.url(space), Current: chosen.scripts != ""})
+		offer("Scripts and apps", scriptLog)
 	}
-	return logsView(space, chosen.url(space), links), nil
+	failed, err := d.Spaces.FailedTasks(r.ctx, r.who, space.ID)
+	for _, task := range failed {
+		offer("Last failed run: "+task, logChoice{task: task, failed: "true"})
+	}
+	return logsView(space, chosen.url(space), links), err
 }
 
 // watchLog sends the log in the page's own stream, because a browser has few connections to spare.
@@ -71,21 +80,17 @@ func (d dashboard) sendLogs(ctx context.Context, who model.Actor, id string, cho
 	}
 }
 
-func (d dashboard) copyLog(ctx context.Context, who model.Actor, id string, chosen logChoice, to io.Writer) error {
-	if chosen.scripts == "" {
-		log, err := d.Spaces.Log(ctx, who, id, wire.LogQuery{Task: chosen.task, Follow: true})
-		if err != nil {
-			return err
-		}
-		return log(to)
+func (d dashboard) copyLog(ctx context.Context, who model.Actor, id string, chosen logChoice, to io.Writer) (err error) {
+	var log spaces.Log
+	if chosen.scripts != "" {
+		log, err = d.Spaces.ScriptLog(ctx, who, id, true)
+	} else {
+		log, err = d.Spaces.Log(ctx, who, id, wire.LogQuery{Task: chosen.task, Failed: chosen.failed != "", Follow: true})
 	}
-	output, err := d.Spaces.Open(ctx, who, id, protocol.Request{Kind: protocol.KindScriptLog, Follow: true})
 	if err != nil {
 		return err
 	}
-	defer output.Close()
-	_, _ = io.Copy(to, output) // it breaks off when the space stops, which the page shows
-	return nil
+	return log(to)
 }
 
 // logEvents sends bytes as events. They go in base64, since a write may end inside a character.

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,10 +16,13 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/login"
 )
 
+const loginPoll = 500 * time.Millisecond
+
 func loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "login URL", Short: "Sign in to a server", Args: cobra.ExactArgs(1),
-		Long: `Check an API token and save it, readable only by you, in your configuration folder.
+		Long: `Sign in by approving a one-time code in the dashboard, from a browser on any machine, or
+with an API token. The token is saved, readable only by you, in your configuration folder.
 YURT_URL and YURT_TOKEN win over what is saved. The saved token goes to no other URL.`,
 		Example: `  yurt login https://yurt.example.com
   yurt admin token | yurt login http://127.0.0.1:7420 --token-stdin`,
@@ -31,19 +36,39 @@ YURT_URL and YURT_TOKEN win over what is saved. The saved token goes to no other
 		if err != nil {
 			return err
 		}
-		if *token == "" && (*fromStdin || c.Interactive()) {
-			if *token, err = c.Secret("API token for " + url + ": "); err != nil {
-				return err
-			}
+		if *fromStdin {
+			*token, err = c.Secret("API token for " + url + ": ")
+		} else if !cmd.Flags().Changed("token") {
+			*token, err = tokenThroughBrowser(cmd.Context(), c, url)
+		}
+		if err != nil {
+			return err
 		}
 		return signIn(cmd.Context(), c, login.Login{URL: url, Token: strings.TrimSpace(*token)})
 	}
 	return cmd
 }
 
+// tokenThroughBrowser asks the server until someone has answered. It listens on no port, so it works over SSH too.
+func tokenThroughBrowser(ctx context.Context, c *console.Console, url string) (string, error) {
+	api := &client.Client{URL: url}
+	machine, _ := os.Hostname() // it only helps to tell tokens apart
+	pending, err := api.BeginLogin(ctx, fmt.Sprintf("yurt login on %.64s", machine))
+	if err != nil {
+		return "", err
+	}
+	c.Notef("Open this page in any browser, and approve the code %s:\n\n  %s\n", pending.Code, pending.URL)
+	go browse(c, pending.URL)
+	for ; ; time.Sleep(loginPoll) {
+		if token, err := api.ClaimLogin(ctx, pending); err != nil || token.Secret != "" {
+			return token.Secret, err
+		}
+	}
+}
+
 func signIn(ctx context.Context, c *console.Console, given login.Login) error {
 	if given.Token == "" {
-		return errors.New("no token was given; pipe one to --token-stdin, or run this on a terminal")
+		return errors.New("no token was given; pipe one to --token-stdin, or leave the flag out to use the browser")
 	}
 	me, err := (&client.Client{URL: given.URL, Token: given.Token}).Me(ctx)
 	if err != nil {

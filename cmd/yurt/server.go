@@ -41,6 +41,7 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	dataDirFlag(flags, &config.DataDir)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "address to listen on")
 	flags.StringVar(&config.URL, "url", "", "where people reach the server (default: the listening address)")
+	flags.StringVar(&config.AppsDomain, "apps-domain", "", "domain whose wildcard leads here, for apps and ports (default: localhost, on loopback)")
 	flags.BoolVar(&config.Local, "local", false, "run a private Nomad on this machine")
 	flags.StringVar(&config.LocalDriver, "local-driver", "", "exec, docker or raw_exec (default: the best that this machine allows)")
 	namespaceFlags(flags, &config)

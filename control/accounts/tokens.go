@@ -18,10 +18,18 @@ import (
 
 const longestTokenName = 100
 
+// Every secret is SecretPrefix and then SecretLength random characters.
+const (
+	SecretPrefix = "yurt_"
+	SecretLength = 26
+)
+
 // Use does not extend a lifetime. API tokens last until they are revoked.
 var lifetimes = map[model.TokenKind]time.Duration{
 	model.Session:    7 * 24 * time.Hour,
 	model.SignInLink: 24 * time.Hour,
+	model.AppTicket:  time.Minute,
+	model.AppPass:    7 * 24 * time.Hour,
 }
 
 // Credential is a new token together with its secret, which is never seen again.
@@ -37,7 +45,7 @@ func hashSecret(secret string) string {
 }
 
 func newCredential(user *model.User, kind model.TokenKind, name string) Credential {
-	secret := "yurt_" + rand.Text()
+	secret := SecretPrefix + rand.Text()[:SecretLength]
 	token := model.Token{ID: model.NewID(), UserID: user.ID, Kind: kind, Name: name, Hash: hashSecret(secret)}
 	if lifetime, limited := lifetimes[kind]; limited {
 		token.ExpiresAt = new(model.Now().Add(lifetime))
@@ -60,9 +68,13 @@ func (s *Service) Authenticate(ctx context.Context, kind model.TokenKind, secret
 	if err != nil {
 		return model.Actor{}, err
 	}
+	return actorOf(token), nil
+}
+
+func actorOf(token *model.Token) model.Actor {
 	who := token.User.Actor()
 	who.TokenID = token.ID
-	return who, nil
+	return who
 }
 
 // WhileValid returns a context that also ends when who's credential is revoked or
@@ -129,12 +141,20 @@ func (s *Service) CreateToken(ctx context.Context, who model.Actor, request wire
 	if err != nil {
 		return wire.Token{}, err
 	}
-	name := strings.TrimSpace(request.Name)
-	if name == "" || len(name) > longestTokenName || strings.ContainsFunc(name, unicode.IsControl) {
-		return wire.Token{}, wire.FieldErrors{"name": "must be one line of 1 to 100 bytes"}
+	name, err := tokenName(request.Name)
+	if err != nil {
+		return wire.Token{}, err
 	}
 	token, err := s.issue(ctx, who, user, model.APIToken, name)
 	return wire.Token{ID: token.ID, Name: name, Secret: token.Secret, CreatedAt: token.CreatedAt}, err
+}
+
+func tokenName(typed string) (string, error) {
+	name := strings.TrimSpace(typed)
+	if name == "" || len(name) > longestTokenName || strings.ContainsFunc(name, unicode.IsControl) {
+		return "", wire.FieldErrors{"name": "must be one line of 1 to 100 bytes"}
+	}
+	return name, nil
 }
 
 // Tokens lists the caller's API tokens.

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
@@ -19,11 +21,12 @@ type Service struct {
 	db       *model.DB
 	hub      *live.Hub
 	attempts *attempts
+	logins   *expirable.LRU[string, *pendingLogin]
 }
 
 // New returns the service.
 func New(db *model.DB, hub *live.Hub) *Service {
-	return &Service{db: db, hub: hub, attempts: newAttempts()}
+	return &Service{db: db, hub: hub, attempts: newAttempts(), logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime)}
 }
 
 // FirstAdmin returns the oldest admin, and on a new installation makes one. That

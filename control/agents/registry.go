@@ -26,6 +26,7 @@ type State struct {
 	Connected bool
 	AllocID   string
 	Status    protocol.Status
+	History   []wire.Sample // of usage, since it connected; shared, so never changed
 	// Since is when it connected or was lost, or else when this server started.
 	Since time.Time
 }
@@ -109,6 +110,7 @@ func (r *Registry) update(space *model.Space, conn *protocol.Conn, status protoc
 	if status.Phase != current.Status.Phase || status.Problem != current.Status.Problem {
 		subject = model.AgentChanged
 	}
+	current.History = remember(current.History, status.Usage, time.Now())
 	if current.Status = status; !connected {
 		current, subject = agent{State: State{Since: time.Now()}}, model.AgentChanged
 	}
@@ -146,11 +148,9 @@ func (r *Registry) Forget(spaceID string) {
 
 // Open starts a stream to a space's agent. The caller has checked who asks.
 func (r *Registry) Open(ctx context.Context, space *model.Space, request protocol.Request) (protocol.Stream, error) {
-	agent := r.get(space.ID)
+	agent := r.awaitReturn(ctx, space)
 	if !agent.Connected && space.State == wire.Running {
-		if agent = r.awaitReturn(ctx, space.ID); !agent.Connected {
-			return nil, model.Errorf(model.ErrUnavailable, "space %q has lost its connection to Yurt", space.Name)
-		}
+		return nil, model.Errorf(model.ErrUnavailable, "space %q has lost its connection to Yurt", space.Name)
 	}
 	if !agent.Connected {
 		return nil, model.Errorf(model.ErrConflict, "space %q is %s: %s", space.Name, space.State, space.Reason)
@@ -166,13 +166,21 @@ func (r *Registry) Open(ctx context.Context, space *model.Space, request protoco
 	return stream, nil
 }
 
-func (r *Registry) awaitReturn(ctx context.Context, spaceID string) agent {
+// Await is State that gives the agent of a running space its Grace to come back.
+func (r *Registry) Await(ctx context.Context, space *model.Space) State {
+	return r.awaitReturn(ctx, space).State
+}
+
+func (r *Registry) awaitReturn(ctx context.Context, space *model.Space) agent {
+	if agent := r.get(space.ID); agent.Connected || space.State != wire.Running {
+		return agent
+	}
 	ctx, cancel := context.WithTimeout(ctx, Grace)
 	defer cancel()
-	for range r.Hub.Each(ctx, live.About(model.AgentChanged, spaceID)) {
-		if r.State(spaceID).Connected {
+	for range r.Hub.Each(ctx, live.About(model.AgentChanged, space.ID)) {
+		if r.State(space.ID).Connected {
 			break
 		}
 	}
-	return r.get(spaceID)
+	return r.get(space.ID)
 }

@@ -33,6 +33,12 @@ func (s *Service) Tasks(ctx context.Context, who model.Actor, ref string) ([]str
 	return logs.tasks(), err
 }
 
+// FailedTasks lists the tasks whose log was kept from the last run that failed.
+func (s *Service) FailedTasks(ctx context.Context, who model.Actor, ref string) ([]string, error) {
+	logs, err := s.logsOf(ctx, who, ref, true)
+	return logs.tasks(), err
+}
+
 // Log finds the log of one of a space's tasks: in Nomad, or else as it was kept from
 // the last run that failed. Following ends when the run does, or with ctx.
 func (s *Service) Log(ctx context.Context, who model.Actor, ref string, query wire.LogQuery) (Log, error) {

@@ -1,5 +1,6 @@
-// Package gateway carries connections into spaces: it accepts agents, and joins
-// people's WebSockets to them. It moves bytes and does not read them.
+// Package gateway carries connections into spaces: it accepts agents, joins people's
+// WebSockets to them, and proxies apps. It keeps Yurt's credentials out of what it
+// passes on, and leaves who may enter to control.
 package gateway
 
 import (
@@ -15,7 +16,11 @@ import (
 )
 
 // Gateway serves the connections.
-type Gateway struct{ Control *control.Control }
+type Gateway struct {
+	Control *control.Control
+	// MaskSessions is for a dashboard whose cookie a browser also sends to forwarded ports.
+	MaskSessions bool
+}
 
 // Agent accepts the connection of a space's agent.
 func (g Gateway) Agent(c echo.Context) error {
@@ -53,6 +58,9 @@ func (g Gateway) Stream(c echo.Context) error {
 		return err
 	}
 	defer inner.Close()
+	if g.MaskSessions && request.Kind == protocol.KindPort {
+		inner = &masked{Stream: inner}
+	}
 	if outer, err := protocol.Upgrade(c.Response(), c.Request()); err == nil {
 		protocol.Splice(outer, inner)
 	}

@@ -2,7 +2,7 @@ import type { Terminal } from "@xterm/xterm";
 import { backoff } from "./dom";
 import { decoder, encode, Frame } from "./frames";
 
-// A WebSocket cannot be paused. Past this much undrawn output it is dropped, and the agent's replay catches up.
+// The agent stays close to what was acknowledged. One that does not is dropped, since a WebSocket cannot be paused.
 const largestBacklog = 8 << 20;
 
 /** Joins a terminal to its shell in a space, and joins it again whenever the connection breaks. */
@@ -34,6 +34,7 @@ export class Attachment {
     socket.onopen = () => {
       this.report("");
       this.sendSize();
+      this.acknowledge(0);
     };
     socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => {
       this.failures = 0;
@@ -71,8 +72,10 @@ export class Attachment {
       this.report(`The shell ended with code ${payload[0]}. Press Enter for a new one.`);
     } else if (type === Frame.data) {
       this.backlog += payload.length;
+      const from = this.socket;
       this.terminal.write(payload, () => {
         this.backlog -= payload.length;
+        if (from === this.socket) this.acknowledge(payload.length);
       });
     }
   }
@@ -81,6 +84,11 @@ export class Attachment {
     const enter = 13;
     if (this.exited && bytes[0] === enter) this.attach();
     else this.send(Frame.data, bytes);
+  }
+
+  /** Tells the agent how much more has been drawn, so that a flood never queues up ahead of Ctrl-C. */
+  private acknowledge(drawn: number): void {
+    this.send(Frame.ack, Uint8Array.of(drawn >> 24, drawn >> 16, drawn >> 8, drawn));
   }
 
   private sendSize(): void {

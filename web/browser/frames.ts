@@ -1,6 +1,6 @@
 // The framing of a terminal's stream: a type, four bytes of big-endian length, and the payload.
 
-export const Frame = { data: 0, resize: 2, exit: 3 } as const;
+export const Frame = { data: 0, resize: 2, exit: 3, ack: 4 } as const;
 
 const headerSize = 5;
 const largestPayload = 64 << 10;

@@ -101,14 +101,23 @@ func (d *Door) Lasting(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (d *Door) cookie() *http.Cookie {
-	cookie := &http.Cookie{Name: "yurt_session", Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
-	if d.url.Scheme == "https" {
-		// The prefix keeps a sibling host from planting a cookie of this name.
-		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
+const (
+	// SessionCookie names the dashboard's cookie.
+	SessionCookie = "yurt_session"
+	// HostPrefix on a cookie's name keeps a sibling host from planting it. It needs TLS.
+	HostPrefix = "__Host-"
+)
+
+// Cookie returns a credential's cookie, still without a value, as strict as an origin's scheme allows.
+func Cookie(name, scheme string) *http.Cookie {
+	cookie := &http.Cookie{Name: name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if scheme == "https" {
+		cookie.Name, cookie.Secure = HostPrefix+name, true
 	}
 	return cookie
 }
+
+func (d *Door) cookie() *http.Cookie { return Cookie(SessionCookie, d.url.Scheme) }
 
 // StartSession gives the browser its session cookie.
 func (d *Door) StartSession(c echo.Context, session accounts.Credential) {

@@ -1,0 +1,115 @@
+package files
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/yurt-spaces/yurt/model"
+)
+
+const (
+	deepestFolder = 100
+	mostEntries   = 500_000 // a zip file's index is held in memory until its end
+	longestNames  = 64 << 20
+)
+
+// Download is a file, or a folder as a zip archive.
+type Download struct {
+	Name string // from the space, and not to be trusted
+	// Send writes the contents. After an error, what it wrote is incomplete.
+	Send func(io.Writer) error
+}
+
+// Download finds a file or a folder. It can be sent until ctx ends.
+func (s *Service) Download(ctx context.Context, who model.Actor, ref, name string) (Download, error) {
+	d, err := s.open(ctx, who, ref)
+	if err != nil {
+		return Download{}, err
+	}
+	absolute, info, err := d.find(name)
+	if err != nil {
+		return Download{}, err
+	}
+	base, buffer := archiveName(path.Base(absolute)), make([]byte, packetSize)
+	if info.IsDir() {
+		return Download{base + ".zip", func(to io.Writer) error {
+			a := archive{disk: d, zip: zip.NewWriter(to), buffer: buffer}
+			if err := a.add(absolute, base, info); err != nil {
+				return err
+			}
+			return a.zip.Close()
+		}}, nil
+	}
+	if !info.Mode().IsRegular() {
+		return Download{}, model.Errorf(model.ErrInvalid, "%q is neither a file nor a folder", name)
+	}
+	file, err := d.Open(absolute)
+	return Download{base, func(to io.Writer) error { return pour(to, file, buffer) }}, explain(err, name)
+}
+
+// archiveName replaces what some system reads as a step to another folder or drive.
+func archiveName(name string) string {
+	if strings.Trim(name, ". ") == "" {
+		return "_" + name
+	}
+	return strings.NewReplacer("/", "_", `\`, "_", ":", "_").Replace(name)
+}
+
+type archive struct {
+	disk
+	zip          *zip.Writer
+	buffer       []byte
+	count, names int
+}
+
+// add writes a file or a tree. It leaves links out, since one could lead an unpacker out of its folder.
+func (a *archive) add(source, name string, info fs.FileInfo) error {
+	header := &zip.FileHeader{Name: name, Modified: info.ModTime(), Method: zip.Deflate}
+	header.SetMode(info.Mode() & (fs.ModeDir | fs.ModePerm))
+	switch {
+	case strings.Count(name, "/") > deepestFolder:
+		return errors.New("the folder is too deep for an archive")
+	case info.IsDir():
+		return a.addFolder(source, header)
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	file, err := a.Open(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	to, err := a.zip.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	return pour(to, file, a.buffer)
+}
+
+func (a *archive) addFolder(source string, header *zip.FileHeader) error {
+	header.Name += "/"
+	if _, err := a.zip.CreateHeader(header); err != nil {
+		return err
+	}
+	entries, err := a.entries(source)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		a.names += len(header.Name) + len(entry.Name())
+	}
+	if a.count += len(entries); a.count > mostEntries || a.names > longestNames {
+		return errTooLong
+	}
+	for _, entry := range entries {
+		if err := a.add(path.Join(source, entry.Name()), header.Name+archiveName(entry.Name()), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/web/stream"
+)
+
+const anyBytes = "application/octet-stream"
+
+// FileRef is a path in a space.
+type FileRef struct {
+	SpaceRef
+	Path string `query:"path" maxLength:"4096" doc:"Absolute, or from the space's home."`
+}
+
+func (s server) fileRoutes() {
+	value(s, "GET /spaces/{space}/files", "List a folder", func(ctx context.Context, who model.Actor, in *FileRef) (wire.Folder, error) {
+		return s.Files.List(ctx, who, in.Space, in.Path)
+	})
+	route(s, "GET /spaces/{space}/files/content", "Download a file or a folder", s.download, s.lasting,
+		streams(anyBytes, "The file, or a zip archive of the folder's files and folders."))
+	route(s, "PUT /spaces/{space}/files/content", "Upload a file", func(ctx context.Context, who model.Actor, in *upload) (*struct{}, error) {
+		return nil, s.Files.Upload(ctx, who, in.Space, in.Path, in.Replace, in.content)
+	}, s.lasting)
+	// Declared afterwards, or huma would read the whole body into memory.
+	s.OpenAPI().Paths["/spaces/{space}/files/content"].Put.RequestBody = &huma.RequestBody{
+		Content: map[string]*huma.MediaType{anyBytes: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+	}
+}
+
+type upload struct {
+	FileRef
+	Replace bool `query:"replace" doc:"Replace a file that exists."`
+	content io.Reader
+}
+
+// Resolve takes the body as a stream.
+func (u *upload) Resolve(ctx huma.Context) []error {
+	u.content = ctx.BodyReader()
+	return nil
+}
+
+func (s server) download(ctx context.Context, who model.Actor, in *FileRef) (*huma.StreamResponse, error) {
+	download, err := s.Files.Download(ctx, who, in.Space, in.Path)
+	return wholeOrBroken(func(to http.ResponseWriter) io.Writer {
+		// No browser may show or run a space's file on the dashboard's origin.
+		to.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": download.Name}))
+		to.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+		to.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		return stream.Start(to, anyBytes)
+	}, download.Send), err
+}
+
+func textReply(to http.ResponseWriter) io.Writer {
+	return stream.Start(to, "text/plain; charset=utf-8")
+}
+
+// wholeOrBroken streams a reply, and breaks the connection if that fails, so that no client takes a part for the whole.
+func wholeOrBroken(start func(http.ResponseWriter) io.Writer, send func(io.Writer) error) *huma.StreamResponse {
+	return streaming(func(to http.ResponseWriter) {
+		if send(start(to)) != nil {
+			panic(http.ErrAbortHandler)
+		}
+	})
+}
