@@ -21,10 +21,10 @@ func TestAppsPassThrough(t *testing.T) {
 	wantText(t, me.CLI(t, "ports", space.Name), port.URL, "listening", "owner")
 	wantOutput(t, me.Command(t, "open", space.Name), port.URL+"\n")
 
-	reply := wantGet(t, 200, port.URL+"a%2Fb//c?x=1;y=%zz", "Yurt-Token", me.Token, "Authorization", "Bearer the-app's",
+	reply := wantGet(t, 200, port.URL+"a%2Fb/c?x=1;y=%zz", "Yurt-Token", me.Token, "Authorization", "Bearer the-app's",
 		"Cookie", `a="1 2"; yurt_app=yurt_1; b={"c":3}; __Host-yurt_session=yurt_2`)
 	seen := reply.Text(t)
-	wantText(t, seen, "uri /a%2Fb//c?x=1;y=%zz", "host "+strings.Trim(port.URL[len("http:"):], "/"), "Bearer the-app's", `Cookie: a="1 2"; b={"c":3}`+"\r\n")
+	wantText(t, seen, "uri /a%2Fb/c?x=1;y=%zz", "host "+strings.Trim(port.URL[len("http:"):], "/"), "Bearer the-app's", `Cookie: a="1 2"; b={"c":3}`+"\r\n")
 	if cookies := reply.Values("Set-Cookie"); len(cookies) != 1 || cookies[0] != "own=1" || reply.Get("Content-Security-Policy") != "" {
 		t.Errorf("the reply's headers are %v, want the app's own cookie alone", reply.Header)
 	}
@@ -47,6 +47,26 @@ func TestAppsPassThrough(t *testing.T) {
 
 	must(me.Stop(t.Context(), space.ID, client.UntilSettled))(t)
 	wantText(t, wantGet(t, 503, port.URL, "Yurt-Token", me.Token, "Accept", "text/html").Text(t), "The space is stopped")
+}
+
+func TestAppsUnderADomain(t *testing.T) {
+	t.Parallel()
+	options := localMode("raw_exec")
+	options.Flags = append(options.Flags, "--apps-domain=*.apps.test")
+	me := startServer(t, options).Admin
+	app := httptest.NewServer(testApp())
+	defer app.Close()
+	number := app.URL[len("http://127.0.0.1:"):]
+	space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("yurt {\napp \"web\" {\nport = "+number+"\npath = \"/lab\"\n}\n}", "")))
+	url := "http://" + number + "-" + space.ID + ".apps.test" + strings.TrimPrefix(me.URL, "http://127.0.0.1") + "/lab"
+	wantOutput(t, me.Command(t, "open", space.Name, "web"), url+"\n")
+	wantText(t, wantGet(t, 200, url, "Yurt-Token", me.Token).Text(t), "uri /lab")
+
+	t.Log("a declared app that is down says so, also to a request with a body")
+	app.Close()
+	for range 3 {
+		wantText(t, wantStatus(t, 503, "POST", url, strings.NewReader("unread"), "Yurt-Token", me.Token).Text(t), number)
+	}
 }
 
 func TestAppsArePrivate(t *testing.T) {

@@ -49,6 +49,7 @@ var silent = log.New(io.Discard, "", 0)
 
 func (a *Apps) proxy(w http.ResponseWriter, r *http.Request, address apps.Address) {
 	_ = http.NewResponseController(w).EnableFullDuplex() // an app may answer while it still reads; HTTP/2 always can
+	w.Header()["Content-Type"] = nil                     // or Go would guess one that the app left out
 	proxy := httputil.ReverseProxy{
 		Transport: a.transport, BufferPool: buffers{}, ErrorLog: silent, FlushInterval: -1,
 		Rewrite: func(request *httputil.ProxyRequest) {

@@ -68,7 +68,8 @@ func (d *Door) identify(request *http.Request) (model.Actor, error) {
 // Bearer returns the token in a request's Authorization header.
 func Bearer(request *http.Request) (token string, found bool) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+	token = strings.TrimSpace(token)
+	return token, token != "" && strings.EqualFold(scheme, "Bearer")
 }
 
 // checkOrigin is the defence against CSRF. Browsers name the origin of every request
