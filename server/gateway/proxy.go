@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/yurt-spaces/yurt/control/apps"
@@ -48,8 +49,8 @@ func newTransport() *http.Transport {
 var silent = log.New(io.Discard, "", 0)
 
 func (a *Apps) proxy(w http.ResponseWriter, r *http.Request, address apps.Address) {
-	_ = http.NewResponseController(w).EnableFullDuplex() // an app may answer while it still reads; HTTP/2 always can
-	w.Header()["Content-Type"] = nil                     // or Go would guess one that the app left out
+	beforeReply := fullDuplex(w, r)
+	w.Header()["Content-Type"] = nil // or Go would guess one that the app left out
 	proxy := httputil.ReverseProxy{
 		Transport: a.transport, BufferPool: buffers{}, ErrorLog: silent, FlushInterval: -1,
 		Rewrite: func(request *httputil.ProxyRequest) {
@@ -60,6 +61,7 @@ func (a *Apps) proxy(w http.ResponseWriter, r *http.Request, address apps.Addres
 			dropCredentials(out)
 		},
 		ModifyResponse: func(reply *http.Response) error {
+			beforeReply()
 			reply.Header["Set-Cookie"] = slices.DeleteFunc(reply.Header["Set-Cookie"], isOwnCookie)
 			return nil
 		},
@@ -67,10 +69,39 @@ func (a *Apps) proxy(w http.ResponseWriter, r *http.Request, address apps.Addres
 			if !errors.Is(err, model.ErrUnavailable) {
 				err = problem.New(http.StatusBadGateway, "the app closed the connection, or does not speak plain HTTP")
 			}
+			beforeReply()
 			a.refuse(w, r, err)
 		},
 	}
 	proxy.ServeHTTP(w, r)
+}
+
+// fullDuplex lets an app answer while it still reads. Call the result before replying: in that
+// mode net/http cannot serve another request after a body left unread, so the connection must end.
+func fullDuplex(w http.ResponseWriter, r *http.Request) (beforeReply func()) {
+	if r.ContentLength == 0 || http.NewResponseController(w).EnableFullDuplex() != nil {
+		return func() {}
+	}
+	body := &watchedBody{ReadCloser: r.Body}
+	r.Body = body
+	return func() {
+		if !body.ended.Load() {
+			w.Header().Set("Connection", "close")
+		}
+	}
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	ended atomic.Bool
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.ended.Store(true)
+	}
+	return n, err
 }
 
 var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
