@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -160,4 +161,20 @@ func TestBrowserLoginAndProfile(t *testing.T) {
 	wantText(t, must(stranger.ClaimLogin(t.Context(), pending))(t).Secret, "yurt_")
 	_, err = stranger.ClaimLogin(t.Context(), pending)
 	wantRefusal(t, err, 404)
+}
+
+func TestBrowserKeepsItsScreenOverARestart(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, localMode("raw_exec"))
+	space, _ := bareSpace(t, s.Admin)
+	b := openBrowser(t, s)
+	b.UseLink()
+	b.Press(space)
+	b.Shell(`mark=same; echo "before $((6*7))"`, "before 42")
+	b.Tolerate("net::ERR_", "WebSocket connection")
+	s.Signal(t, syscall.SIGKILL)
+	b.See("#terminal-status", "Reconnecting")
+	s.Start(t)
+	b.Shell(`echo "[$mark]"`, "[same]")
+	b.See(".console", "before 42") // attaching resets the screen, so this is the replay
 }

@@ -51,7 +51,7 @@ func TestFilesThroughTheAPI(t *testing.T) {
 	body, sender := io.Pipe()
 	request := must(http.NewRequest(http.MethodPut, at(page)+"&replace=true", body))(t)
 	request.Header = headerOf(bearer...)
-	go appClient.Do(request) //nolint:errcheck,bodyclose // it is meant to fail
+	go appClient.Do(request) //nolint:errcheck // it is meant to fail
 	must(io.WriteString(sender, large[:1<<16]))(t)
 	partials(1)
 	sender.CloseWithError(io.ErrClosedPipe)
