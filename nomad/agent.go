@@ -3,7 +3,11 @@ package nomad
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"strings"
 	"time"
@@ -113,6 +117,32 @@ func (c *Client) StartAgent(ctx context.Context, namespace, allocID, task string
 		return fmt.Errorf("it exited with code %d: %.500s", code, strings.TrimSpace(stdout.String()+stderr.String()))
 	}
 	return err
+}
+
+// AgentURL is where spaces are told to reach the server. It is empty in local mode, where they use a socket.
+func (c *Client) AgentURL() string { return c.config.Agent.ServerURL }
+
+// TryAgentURL asks for the agent's archive as a node would, but from this machine.
+func (c *Client) TryAgentURL(ctx context.Context) error {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return err
+	}
+	roots.AppendCertsFromPEM([]byte(c.config.Agent.CA))
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, c.config.Agent.ArchiveURL, nil)
+	if err != nil {
+		return err
+	}
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+	reply, err := (&http.Client{Transport: transport, Timeout: 5 * time.Second}).Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // without the archive's long URL
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("the answer was %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
+	}
+	return nil
 }
 
 func listOf(value any) []any {

@@ -31,6 +31,7 @@ func (c *Client) Amend(job *Job, amendment Amendment) error {
 	job.applyDefaults(amendment.Defaults)
 	c.name(job, amendment)
 	job.runOnce()
+	job.stayPut()
 	if err := job.pointAtVolumes(amendment.Sources, amendment.Shared); err != nil {
 		return err
 	}
@@ -71,9 +72,16 @@ func (j *Job) runOnce() {
 	if j.group.RestartPolicy == nil && j.task.RestartPolicy == nil {
 		j.task.RestartPolicy = &api.RestartPolicy{Attempts: new(0), Mode: new(api.RestartPolicyModeFail)}
 	}
-	if len(j.group.Volumes) > 0 && j.group.Disconnect == nil {
-		j.group.Disconnect = &api.DisconnectStrategy{
-			LostAfter: new(outOfContactLimit), Replace: new(false), Reconcile: new(api.ReconcileOptionKeepOriginal),
+}
+
+// stayPut keeps each group that may write to a volume on its node while that is out of contact.
+func (j *Job) stayPut() {
+	for _, group := range j.spec.TaskGroups {
+		// A group need not mount one of the template's volumes to reach it by its path.
+		if len(group.Volumes)+len(j.volumes) > 0 && group.Disconnect == nil {
+			group.Disconnect = &api.DisconnectStrategy{
+				LostAfter: new(outOfContactLimit), Replace: new(false), Reconcile: new(api.ReconcileOptionKeepOriginal),
+			}
 		}
 	}
 }

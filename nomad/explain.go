@@ -139,6 +139,16 @@ func notices(name string, task *api.TaskState) []Notice {
 	return found
 }
 
+// groupFailure tells of the end of a group other than the one where people work.
+func groupFailure(alloc *api.AllocationListStub) []Notice {
+	name, reason := explainEnd(alloc, "")
+	task := alloc.TaskStates[name]
+	if task == nil || len(task.Events) == 0 {
+		return nil
+	}
+	return []Notice{{task.Events[len(task.Events)-1].Time, fmt.Sprintf("Group %q failed: %s", alloc.TaskGroup, reason)}}
+}
+
 func tasksWorkFirst(alloc *api.AllocationListStub, workTask string) []string {
 	names := slices.Sorted(maps.Keys(alloc.TaskStates))
 	if at := slices.Index(names, workTask); at > 0 {

@@ -30,6 +30,21 @@ type JobState struct {
 	Scheduling bool   // an evaluation may yet place something
 	Unplaced   string // why Nomad found no node for a group
 	Notices    []Notice
+	// OutOfContact gives the node of each live allocation whose node does not answer, by the allocation's ID.
+	OutOfContact map[string]string
+}
+
+// WriteOff counts allocations as ended for as long as their nodes do not answer.
+func (j *JobState) WriteOff(allocIDs []string) {
+	for _, id := range allocIDs {
+		if _, silent := j.OutOfContact[id]; !silent {
+			continue
+		}
+		delete(j.OutOfContact, id)
+		if j.Live--; j.Alloc != nil && j.Alloc.ID == id {
+			j.Alloc.Live, j.Alloc.Current = false, false
+		}
+	}
 }
 
 // Quiet reports whether nothing of the job runs or is about to.
@@ -85,7 +100,7 @@ func (c *Client) Observe(ctx context.Context, ref JobRef) (JobState, error) {
 	if err != nil {
 		return JobState{}, err
 	}
-	if job.Meta[metaInstallation] != c.config.Installation || job.Meta[metaSpace] != ref.SpaceID {
+	if !c.marked(job.Meta, ref.SpaceID) {
 		return JobState{Exists: true, Foreign: true}, nil
 	}
 
@@ -109,7 +124,7 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 	run, _ := strconv.Atoi(job.Meta[metaRun])
 	state := JobState{
 		Exists: true, Stopped: *job.Stop, Run: run, Revision: *job.JobModifyIndex,
-		Task: job.Meta[metaTask], Tasks: map[string]string{},
+		Task: job.Meta[metaTask], Tasks: map[string]string{}, OutOfContact: map[string]string{},
 	}
 	state.Scheduling = slices.ContainsFunc(evals, func(eval *api.Evaluation) bool {
 		return eval.Status == api.EvalStatusPending && eval.WaitUntil.Before(time.Now())
@@ -121,6 +136,9 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 		if live(alloc) {
 			state.Live++
 		}
+		if outOfContact(alloc) {
+			state.OutOfContact[alloc.ID] = alloc.NodeName
+		}
 		for _, task := range slices.Sorted(maps.Keys(alloc.TaskStates)) {
 			state.Tasks[task] = alloc.ID
 			state.Notices = append(state.Notices, notices(task, alloc.TaskStates[task])...)
@@ -128,6 +146,8 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 		if alloc.TaskGroup == job.Meta[metaGroup] {
 			state.Alloc = describe(alloc, state.Task)
 			state.Alloc.Current = live(alloc) || alloc.JobVersion == *job.Version
+		} else if alloc.ClientStatus == api.AllocClientStatusFailed {
+			state.Notices = append(state.Notices, groupFailure(alloc)...)
 		}
 	}
 	if state.Alloc != nil {
@@ -142,11 +162,15 @@ func live(alloc *api.AllocationListStub) bool {
 	return !slices.Contains(ended, alloc.ClientStatus)
 }
 
+func outOfContact(alloc *api.AllocationListStub) bool {
+	return alloc.ClientStatus == api.AllocClientStatusUnknown
+}
+
 func describe(alloc *api.AllocationListStub, workTask string) *Alloc {
 	described := &Alloc{ID: alloc.ID, Node: alloc.NodeName, Live: live(alloc)}
 	task := alloc.TaskStates[workTask]
 	switch {
-	case alloc.ClientStatus == api.AllocClientStatusUnknown:
+	case outOfContact(alloc):
 		described.Phase = AllocOutOfContact
 	case alloc.ClientStatus != api.AllocClientStatusFailed && alloc.DesiredStatus != api.AllocDesiredStatusRun:
 		described.Phase, described.Reason = AllocLeaving, alloc.DesiredDescription

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/yurt-spaces/yurt/control/render"
@@ -32,7 +33,12 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 	case purgeJob:
 		return r.Nomad.Purge(ctx, render.JobOf(space))
 	case deleteVolume:
-		return r.withVolume(ctx, space.Volumes[next.volume].ID, func(v heldVolume) error { return r.erase(ctx, v) })
+		return r.withVolume(ctx, space.Volumes[next.volume].ID, func(v heldVolume) error {
+			if !slices.ContainsFunc(v.Spaces, func(user model.Space) bool { return user.ID == space.ID }) {
+				return model.ErrStale // the space was abandoned meanwhile, to keep this very data
+			}
+			return r.erase(ctx, v)
+		})
 	case forgetSpace:
 		return r.forget(ctx, space)
 	}
@@ -83,15 +89,4 @@ func (r *Reconciler) markSubmitted(ctx context.Context, space *model.Space) erro
 	r.agentStarted.Delete(space.ID)
 	space.SubmittedRun, space.AllocID = space.Run, ""
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveSpace(space) })
-}
-
-func (r *Reconciler) forget(ctx context.Context, space *model.Space) error {
-	for _, path := range space.SecretPaths {
-		if err := r.Nomad.DeleteSecrets(ctx, space.Namespace, path); err != nil {
-			return fmt.Errorf("removing its secrets from Nomad: %w", err)
-		}
-	}
-	r.Agents.Forget(space.ID)
-	r.agentStarted.Delete(space.ID)
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveSpace(space) })
 }

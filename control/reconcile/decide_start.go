@@ -74,6 +74,9 @@ func decideSubmitted(f facts) step {
 	}
 	// The agent dials in before Nomad reports the task as running, so its word comes first.
 	if next, known := decideByAgent(f, alloc.ID); known && (f.agent.Connected || alloc.Phase != nomad.AllocPending) {
+		if alloc.Phase == nomad.AllocOutOfContact && next.state == wire.Running {
+			next.reason = fmt.Sprintf("Usable, but node %s is out of contact with Nomad", alloc.Node)
+		}
 		return next
 	}
 	return awaitingAgent(f, alloc)
@@ -106,7 +109,8 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 func awaitingAgent(f facts, alloc *nomad.Alloc) step {
 	switch {
 	case alloc.Phase == nomad.AllocOutOfContact:
-		return showing(wire.Starting, "Node %s is out of contact. The space is not moved, because it may still be writing to its disk there", alloc.Node)
+		return showing(wire.Starting, "Node %s is out of contact. The space is not moved, because it may still be writing to its disk there. %s",
+			alloc.Node, untilConfirmed)
 	case alloc.Phase == nomad.AllocPending && alloc.Reason != "":
 		return showing(wire.Starting, "Starting on node %s: %s", alloc.Node, alloc.Reason)
 	case alloc.Phase == nomad.AllocPending:

@@ -1,11 +1,15 @@
 package reconcile
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/agents"
-	"github.com/yurt-spaces/yurt/nomad"
 )
+
+const untilConfirmed = "It waits until the node returns, or an admin confirms with the doctor that it is gone"
 
 func decideStop(f facts) step {
 	next, busy := windDown(f, wire.Stopping)
@@ -37,8 +41,9 @@ func windDown(f facts, state wire.State) (next step, busy bool) {
 		return showing(state, "Running the shutdown script").doing(askToStop).polling(), true
 	case !f.job.Stopped:
 		return showing(state, "Stopping its job").doing(stopJob), true
-	case f.job.Alloc != nil && f.job.Alloc.Phase == nomad.AllocOutOfContact:
-		return showing(state, "Node %s is out of contact, and may still be running it", f.job.Alloc.Node), true
+	case len(f.job.OutOfContact) > 0:
+		node := slices.Min(slices.Collect(maps.Values(f.job.OutOfContact)))
+		return showing(state, "Node %s is out of contact, and may still be running it. %s", node, untilConfirmed), true
 	}
 	return showing(state, "Stopping its job"), true
 }

@@ -19,7 +19,7 @@ const never time.Duration = -1
 func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Duration, err error) {
 	space, err := r.DB.Read(ctx).Space(spaceID)
 	if errors.Is(err, model.ErrNotFound) {
-		return never, nil // a job that the database does not know is never touched
+		return r.clearAway(ctx, spaceID)
 	}
 	if err != nil {
 		return never, err
@@ -67,7 +67,7 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 		return f, err
 	}
 
-	if f.job, f.outage = r.Nomad.Observe(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
+	if f.job, f.outage = r.observeJob(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
 		f.volumes, f.outage = r.observeVolumes(ctx, space)
 		f.heldBy = r.otherHolders(ctx, space, f.volumes)
 	}
@@ -79,6 +79,17 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 		r.Agents.Dismiss(space.ID, f.agent.AllocID)
 	}
 	return f, ctx.Err()
+}
+
+// observeJob reads a job, less the allocations whose node an admin has confirmed to be gone.
+func (r *Reconciler) observeJob(ctx context.Context, ref nomad.JobRef) (nomad.JobState, error) {
+	job, err := r.Nomad.Observe(ctx, ref)
+	if err != nil || len(job.OutOfContact) == 0 {
+		return job, err
+	}
+	gone, err := r.DB.Read(ctx).WrittenOff(ref.SpaceID)
+	job.WriteOff(gone)
+	return job, err
 }
 
 func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]nomad.VolumeState, error) {

@@ -68,9 +68,9 @@ func (r *Reconciler) sweep(ctx context.Context, seen map[string]uint64) map[stri
 		}
 		return seen
 	}
-	var namespaces []string
+	namespaces, known := r.Nomad.Namespaces(), map[string]bool{}
 	for _, space := range spaces {
-		if !space.State.Settled() {
+		if known[space.ID] = true; !space.State.Settled() {
 			r.Wake(space.ID)
 		}
 		if !slices.Contains(namespaces, space.Namespace) {
@@ -89,6 +89,11 @@ func (r *Reconciler) sweep(ctx context.Context, seen map[string]uint64) map[stri
 	for _, space := range spaces {
 		if revisions[space.ID] != seen[space.ID] || seen == nil && space.Wanted == model.WantRunning {
 			r.Wake(space.ID)
+		}
+	}
+	for id, revision := range revisions {
+		if !known[id] && revision != seen[id] {
+			r.Wake(id) // it may have a tombstone
 		}
 	}
 	return revisions

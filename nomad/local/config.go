@@ -25,7 +25,7 @@ type config struct {
 	Drivers, Docker, CNIPath         string
 	AgentVolume, ToolsVolume         string
 	Compute                          int
-	Exec                             bool
+	Exec, Impatient                  bool
 }
 
 func (n *Node) writeConfigs(st state) error {
@@ -41,6 +41,7 @@ func (n *Node) writeConfigs(st state) error {
 		AgentVolume: AgentVolume,
 		ToolsVolume: ToolsVolume,
 		Compute:     runtime.NumCPU() * computePerCore,
+		Impatient:   n.opts.Impatient,
 		Exec:        n.machine.noExec == nil,
 	}
 	if runtime.GOOS == "linux" {

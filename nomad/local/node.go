@@ -39,6 +39,7 @@ type Options struct {
 	Log    *slog.Logger
 
 	ServerOnly bool // run no client, so that jobs are accepted and never placed
+	Impatient  bool // give up on a silent client within seconds, rather than a month
 	MutualTLS  bool // demand a client certificate on the HTTP API too; see Node.TLS
 }
 

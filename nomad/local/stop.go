@@ -44,6 +44,15 @@ func (n *Node) StopServer(ctx context.Context) error {
 	return n.server.stop(ctx)
 }
 
+// StopClient ends the client process alone, as when a node is cut off: tasks run on,
+// and Start brings it back.
+func (n *Node) StopClient(ctx context.Context) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.wanted = false
+	return n.client.stop(ctx)
+}
+
 func (n *Node) stopAllJobs(ctx context.Context) error {
 	if pid, _ := n.client.recorded(); pid == 0 {
 		return nil // no client has run since the last Stop, so no task has either

@@ -28,6 +28,7 @@ const NoDocker = "unix:///dev/null/docker.sock"
 type Options struct {
 	ServerOnly bool   // enough to parse, validate and register
 	CSI        bool   // run the directory plugin, local.PluginID, and wait for it; needs root
+	Impatient  bool   // declare the node out of contact within seconds of StopClient
 	Docker     string // the Endpoint of a Docker from StartDocker
 	Agent      string // a yurt-agent to offer in local.AgentVolume
 }
@@ -91,7 +92,7 @@ func prepare(t testing.TB, opts Options, mutualTLS bool) *Nomad {
 	t.Helper()
 	options := local.Options{
 		Nomad: needs.Program(t, "nomad"), Agent: opts.Agent, Docker: cmp.Or(opts.Docker, NoDocker),
-		ServerOnly: opts.ServerOnly, MutualTLS: mutualTLS,
+		ServerOnly: opts.ServerOnly, Impatient: opts.Impatient, MutualTLS: mutualTLS,
 	}
 	if opts.CSI {
 		needs.Root(t)

@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/names"
+	"github.com/yurt-spaces/yurt/control/volumes"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+// place tells a volume from the others in its namespace.
+type place struct{ kind, source string }
+
+func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
+	held, err := e.Nomad.Volumes(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	now, err := e.DB.Read(ctx).Volumes(model.VolumeFilter{})
+	if err != nil {
+		return err
+	}
+	before, after, inNomad := byPlace(e.volumes, namespace), byPlace(now, namespace), map[string]bool{}
+	for _, volume := range held {
+		at := place{volume.Type, volume.Source}
+		inNomad[volume.ID] = true
+		switch record := cmp.Or(after[at], before[at]); {
+		case record == nil && volume.Ours:
+			e.foundOrphanedVolume(volume.VolumeRef)
+		case record != nil && volume.Claims > running(record.Spaces):
+			if err := e.checkClaims(ctx, record, volume.VolumeRef); err != nil {
+				return err
+			}
+		}
+	}
+	for _, volume := range now {
+		earlier := before[place{volume.Type, volume.Source}]
+		deleting := slices.ContainsFunc(volume.Spaces, func(space model.Space) bool { return space.Wanted == model.WantDeleted })
+		if volume.Namespace == namespace && earlier != nil && earlier.Created() && !inNomad[volume.NomadID] && !volume.Erasing && !deleting {
+			e.foundMissingVolume(&volume)
+		}
+	}
+	return nil
+}
+
+func byPlace(volumes []model.Volume, namespace string) map[place]*model.Volume {
+	found := map[place]*model.Volume{}
+	for i, volume := range volumes {
+		if volume.Namespace == namespace {
+			found[place{volume.Type, volume.Source}] = &volumes[i]
+		}
+	}
+	return found
+}
+
+func running(spaces []model.Space) (count int) {
+	for _, space := range spaces {
+		if space.State == wire.Running {
+			count++
+		}
+	}
+	return count
+}
+
+func describe(volume *model.Volume) string {
+	switch {
+	case volume.Scope == wire.PerSpace && len(volume.Spaces) > 0:
+		return fmt.Sprintf("Volume %q of space %s", volume.Name, volume.Spaces[0].FullName())
+	case volume.OwnerID != nil:
+		return fmt.Sprintf("Volume %q of %s", volume.Name, volume.Owner.Username)
+	}
+	return fmt.Sprintf("Shared volume %q", volume.Name)
+}
+
+func (e *exam) foundMissingVolume(volume *model.Volume) {
+	again := "under that ID"
+	if volume.Type == nomad.HostVolume {
+		again = "under a new name, and have its space adopt that" // Nomad chooses such a volume's ID
+	}
+	e.found(volume.ID, wire.Finding{
+		Kind: wire.MissingVolume, Title: describe(volume) + " is missing from Nomad",
+		Detail: fmt.Sprintf("Namespace %q has no %s volume %s. A space that needs it fails to start, rather than get an empty one.",
+			volume.Namespace, volume.Type, volume.NomadID),
+		Remedy: fmt.Sprintf("If the storage still exists, register it again with \"nomad volume register\" %s. "+
+			"If not, give its space another volume, or delete the space or the volume.", again),
+	}, nil)
+}
+
+func (e *exam) foundOrphanedVolume(ref nomad.VolumeRef) {
+	finding := wire.Finding{
+		Kind: wire.OrphanedVolume, Title: "A volume belongs to no one",
+		Detail: fmt.Sprintf("This installation created the %s volume %s in namespace %q, but the database does not know it. It may hold someone's files.",
+			ref.Type, ref.Source, ref.Namespace),
+	}
+	if job := cmp.Or(e.orphanUsing[ref.Source], e.orphanUsing[ref.ID]); job != nil {
+		finding.Detail += fmt.Sprintf(" It is a volume of job %q, which is named after its owner and space.", job.Name)
+		if !job.Ended() {
+			finding.Remedy = "Note whose it is, and remove that job, which may be writing to it. Then it can be taken back."
+			e.found(ref.Source, finding, nil)
+			return
+		}
+	}
+	finding.Remedy = "Take it back for the person whose files it holds. They can then attach it to a space, or delete it."
+	finding.Action = &wire.Action{
+		Label: "Take it back", NeedsOwner: true,
+		Consequence: "this lists the volume as a detached one of its new owner, who can then read all that is in it",
+	}
+	e.found(ref.Source, finding, func(ctx context.Context, who model.Actor, fix wire.Fix) error { return e.takeBack(ctx, who, ref, fix) })
+}
+
+func (s *Service) takeBack(ctx context.Context, who model.Actor, ref nomad.VolumeRef, fix wire.Fix) error {
+	if names.Fold(fix.Owner) == "" {
+		return wire.FieldErrors{"owner": "is required, since Nomad does not say whose a volume is"}
+	}
+	owner, err := s.DB.Read(ctx).UserNamed(fix.Owner)
+	if err != nil {
+		return err
+	}
+	volume, err := volumes.InNomad(ctx, s.Nomad, wire.PerSpace, "volume", []string{ref.Namespace}, ref.Source)
+	if err != nil {
+		return err
+	}
+	if volume.Name, err = names.Storage.Check("name", cmp.Or(fix.Name, "recovered")); err != nil {
+		return err
+	}
+	volume.OwnerID, volume.DetachedAt = &owner.ID, new(model.Now())
+	return s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.AddVolume(&volume) })
+}

@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/nomad/nomadtest"
+)
+
+const burst = 50
+
+// meter passes requests on to Nomad, one connection for each that is open, and counts what it sees.
+type meter struct{ connections, mostConnections, turnedAway atomic.Int64 }
+
+func (m *meter) before(b *testing.B, nomadAddress string) string {
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(nomadAddress))(b))
+	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 1000}
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		if reply.StatusCode == http.StatusTooManyRequests {
+			m.turnedAway.Add(1)
+		}
+		return nil
+	}
+	between := httptest.NewUnstartedServer(proxy)
+	between.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew: // only the accepting goroutine reports this
+			m.mostConnections.Store(max(m.mostConnections.Load(), m.connections.Add(1)))
+		case http.StateClosed:
+			m.connections.Add(-1)
+		}
+	}
+	between.Start()
+	b.Cleanup(between.Close)
+	return between.URL
+}
+
+// BenchmarkBurst starts and stops many spaces at once, then their own jobs submitted straight
+// to Nomad. A bare job counts as started when Nomad says that it runs. One 429 fails it.
+func BenchmarkBurst(b *testing.B) {
+	n, seen := nomadtest.Start(b, nomadtest.Options{}), &meter{}
+	s := startServer(b, serverOptions{Env: []string{"NOMAD_ADDR=" + seen.before(b, n.Address), "NOMAD_TOKEN=" + n.Token}})
+	s.Nomad = n.API()
+	ctx, me := b.Context(), s.Admin
+	template := me.NewTemplate(b, rawTemplate("", "resources {\ncpu = 10\nmemory = 32\n}"))
+	spaces, jobs := make([]wire.Space, burst), make([]*api.Job, burst)
+	for i := range spaces {
+		spaces[i] = must(me.Create(ctx, wire.NewSpace{Name: fmt.Sprint("s", i), Template: template, Start: new(false)}, client.NoWait))(b)
+	}
+	all := func(change func(context.Context, string, client.Wait) (wire.Space, error), goal wire.State) {
+		var group sync.WaitGroup
+		for _, space := range spaces {
+			group.Go(func() {
+				if space, err := change(ctx, space.ID, client.UntilSettled); err != nil || space.State != goal {
+					b.Errorf("a space is %s, not %s: %s (%v)", space.State, goal, space.Reason, err)
+				}
+			})
+		}
+		group.Wait()
+	}
+
+	times := timings{}
+	for b.Loop() {
+		times.measure("yurt-start", func() { all(me.Start, wire.Running) })
+		for i, space := range spaces {
+			jobs[i] = copyJob(b, s, space, fmt.Sprint("bare-", i))
+		}
+		rest()
+		times.measure("yurt-stop", func() { all(me.Stop, wire.Stopped) })
+		rest()
+		burstBare(b, s.Nomad, jobs, times)
+	}
+	times.report(b)
+	b.ReportMetric(float64(seen.mostConnections.Load()), "connections")
+	if refused := seen.turnedAway.Load(); refused > 0 {
+		b.Errorf("Nomad answered 429 %d times", refused)
+	}
+}
+
+func burstBare(b *testing.B, nomad *api.Client, jobs []*api.Job, times timings) {
+	awaitRunning := func(want int) {
+		await.Until(b, "the bare jobs have settled", func() error {
+			allocs, _, err := nomad.Allocations().List(&api.QueryOptions{Filter: `JobID contains "bare-" and ClientStatus == "running"`})
+			if err == nil && len(allocs) != want {
+				time.Sleep(80 * time.Millisecond) // asking more often would slow Nomad down
+				return fmt.Errorf("%d run", len(allocs))
+			}
+			return err
+		})
+	}
+	times.measure("bare-start", func() {
+		for _, job := range jobs {
+			job.SetMeta("run", strconv.FormatInt(time.Now().UnixNano(), 10))
+			_, _, err := nomad.Jobs().Register(job, nil)
+			check(b, err)
+		}
+		awaitRunning(len(jobs))
+	})
+	rest()
+	times.measure("bare-stop", func() {
+		for _, job := range jobs {
+			_, _, err := nomad.Jobs().Deregister(*job.ID, false, nil)
+			check(b, err)
+		}
+		awaitRunning(0)
+	})
+}
