@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -24,7 +25,6 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
-	"github.com/yurt-spaces/yurt/nomad/local"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -131,27 +131,32 @@ func TestAnAdminConfirmsThatANodeIsGone(t *testing.T) {
 
 func TestAStaleClaimIsReleased(t *testing.T) {
 	t.Parallel()
-	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true, CSI: true})
+	needs.Root(t)
+	s, cluster := startOnCluster(t, nomadtest.Options{})
 	ctx, me := t.Context(), s.Admin
+	cluster.StartCloud(t, 40*time.Second) // longer than the doctor's patience
 	mount := "volume \"home\" {\ntype = \"csi\"\nsource = \"home\"\naccess_mode = \"single-node-writer\"\nattachment_mode = \"file-system\"\n}\ntask"
-	hcl := rawTemplate(fmt.Sprintf("volume \"home\" {\ntype = \"csi\"\nplugin_id = %q\n}", local.PluginID), "")
-	space := me.NewSpace(t, me.NewTemplate(t, strings.NewReplacer("task", mount, "raw_exec", "exec").Replace(hcl)))
-
-	cutOff(t, cluster)
-	powerOff(t, space)
-	me.Await(t, space.ID, wire.Starting, "out of contact")
-	check(t, me.Fix(ctx, me.AwaitFindings(t, wire.SilentNode)[0].ID, wire.Fix{}))
-	claim := me.AwaitFindings(t, wire.StaleClaim)[0]
-	wantRefusal(t, me.Fix(ctx, claim.ID, wire.Fix{}), 409, `node { policy = "write" }`, "/purge")
-	policy, _, err := s.Nomad.ACLPolicies().Info("yurt", nil)
+	spec := fmt.Sprintf("volume \"home\" {\ntype = \"csi\"\nplugin_id = \"cloud\"\nsecrets { api_key = %q }\n}", nomadtest.CloudSecretValue)
+	space := me.NewSpace(t, me.NewTemplate(t, strings.NewReplacer("task", mount, "raw_exec", "exec").Replace(rawTemplate(spec, ""))))
+	before, _, err := s.Nomad.CSIVolumes().Info(space.Volumes[0].ID, inSpaces)
 	check(t, err)
-	policy.Rules += `node { policy = "write" }`
-	must(s.Nomad.ACLPolicies().Upsert(policy, nil))(t)
-	me.CLI(t, "doctor", "fix", claim.ID, "--yes")
-	me.AwaitFindings(t)
+	wantReleased := func() {
+		t.Helper()
+		me.AwaitFindings(t)
+		after, _, err := s.Nomad.CSIVolumes().Info(before.ID, inSpaces)
+		if err != nil || len(after.WriteAllocs) > 0 || after.ExternalID != before.ExternalID || after.CreateIndex == before.CreateIndex {
+			t.Fatalf("the volume is %+v (%v), want the same storage registered anew", after, err)
+		}
+	}
 
-	check(t, cluster.Start(ctx))
-	me.Await(t, space.ID, wire.Running, "Ready")
+	must(me.Stop(ctx, space.ID, client.NoWait))(t)
+	me.CLI(t, "doctor", "fix", me.AwaitFindings(t, wire.StaleClaim)[0].ID, "--yes")
+	wantReleased()
+
+	// As after a crash halfway through the release.
+	check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
+	check(t, me.Fix(ctx, me.AwaitFindings(t, wire.MissingVolume)[0].ID, wire.Fix{}))
+	wantReleased()
 }
 
 // flakyLink stands between Yurt and Nomad.

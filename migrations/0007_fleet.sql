@@ -43,3 +43,8 @@ CREATE TABLE write_offs (
     alloc_id TEXT NOT NULL,
     PRIMARY KEY (space_id, alloc_id)
 );
+
+CREATE TABLE registrations (
+    volume_id TEXT PRIMARY KEY REFERENCES volumes (id) ON DELETE CASCADE,
+    json      TEXT NOT NULL
+);

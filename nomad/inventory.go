@@ -3,12 +3,8 @@ package nomad
 import (
 	"context"
 	"fmt"
-	"maps"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -120,49 +116,4 @@ func (c *Client) Volumes(ctx context.Context, namespace string) (volumes []HeldV
 		add(HostVolume, volume.Name, volume.ID, 0)
 	}
 	return volumes, err
-}
-
-// Claim is an allocation's hold on a CSI volume. Of one that Nomad has forgotten, only the ID is known.
-type Claim struct {
-	AllocID, SpaceID, NodeID, Node string
-	Live, OutOfContact             bool
-	Since                          time.Time // of its allocation's last change
-}
-
-// Claims lists the claims on a CSI volume.
-func (c *Client) Claims(ctx context.Context, ref VolumeRef) (claims []Claim, err error) {
-	volume, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.CSIVolume, *api.QueryMeta, error) {
-		return c.calls.CSIVolumes().Info(url.PathEscape(ref.Source), options)
-	})
-	if says(err, "volume not found") {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range slices.Concat(slices.Sorted(maps.Keys(volume.WriteAllocs)), slices.Sorted(maps.Keys(volume.ReadAllocs))) {
-		claim := Claim{AllocID: id}
-		if at := slices.IndexFunc(volume.Allocations, func(alloc *api.AllocationListStub) bool { return alloc.ID == id }); at >= 0 {
-			alloc := volume.Allocations[at]
-			spaceID, _ := c.SpaceOf(alloc.JobID)
-			claim = Claim{id, spaceID, alloc.NodeID, alloc.NodeName, live(alloc), outOfContact(alloc), time.Unix(0, alloc.ModifyTime)}
-		}
-		claims = append(claims, claim)
-	}
-	return claims, nil
-}
-
-// Detach has the storage plugin take a CSI volume off a node. Its data stays.
-func (c *Client) Detach(ctx context.Context, ref VolumeRef, nodeID string) error {
-	return write(ctx, storageTimeout, ref.Namespace, func(options *api.WriteOptions) error {
-		return c.calls.CSIVolumes().Detach(ref.Source, nodeID, options)
-	})
-}
-
-// ForgetNode has Nomad give up a node and all that ran on it. It takes a right that Policy leaves out.
-func (c *Client) ForgetNode(ctx context.Context, nodeID string) error {
-	_, err := read(ctx, "", func(options *api.QueryOptions) (*api.NodePurgeResponse, *api.QueryMeta, error) {
-		return c.calls.Nodes().Purge(nodeID, options)
-	})
-	return err
 }

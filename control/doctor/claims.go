@@ -6,65 +6,74 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
 )
 
-func (e *exam) checkClaims(ctx context.Context, volume *model.Volume, ref nomad.VolumeRef) error {
-	claims, err := e.Nomad.Claims(ctx, ref)
+func (e *exam) checkClaims(ctx context.Context, volume *model.Volume, held nomad.HeldVolume) error {
+	claims, err := e.Nomad.Claims(ctx, held.VolumeRef)
 	if err != nil {
 		return err
 	}
+	var stale []string
 	for _, claim := range claims {
 		gone, err := e.DB.Read(ctx).WrittenOff(claim.SpaceID)
 		if err != nil {
 			return err
 		}
 		if !claim.Live && time.Since(claim.Since) > patience || claim.OutOfContact && slices.Contains(gone, claim.AllocID) {
-			shared := slices.ContainsFunc(claims, func(other nomad.Claim) bool { return other.Live && !other.OutOfContact && other.NodeID == claim.NodeID })
-			e.foundStaleClaim(volume, ref, claim, shared)
+			stale = append(stale, claim.AllocID)
 		}
 	}
+	spec, err := render.SpecOf(*volume)
+	if err != nil || len(stale) == 0 {
+		return err
+	}
+	finding := wire.Finding{
+		Kind: wire.StaleClaim, Title: describe(volume) + " has a stale claim",
+		Detail: fmt.Sprintf("%s is still held for what runs no more (allocation %s), so it may be neither mounted elsewhere nor erased.",
+			held.Source, english.WordSeries(stale, "and")),
+		Remedy: "Nomad releases a claim by itself once the storage plugin has detached the volume, so read the plugin's log. If it never will, ",
+	}
+	var release cure
+	switch {
+	case len(stale) < len(claims):
+		finding.Remedy += "stop the spaces that use the volume, and the claim can be released here."
+	case !held.Ours || len(nomad.SecretsIn(spec.Secrets)) > 0:
+		finding.Remedy += `note the volume's external ID and context, run "nomad volume deregister -force", and register it again with its secrets.`
+	default:
+		finding.Remedy += "release the claim."
+		finding.Action = &wire.Action{
+			Label: "Release the claim",
+			Consequence: "this has Nomad forget the volume with its claims, and registers it again. Its data stays. " +
+				"It is not detached from its last node, which may have to be done at the storage provider",
+		}
+		release = func(ctx context.Context, who model.Actor, _ wire.Fix) error { return e.release(ctx, who, volume, spec) }
+	}
+	e.found(volume.ID, finding, release)
 	return nil
 }
 
-func (e *exam) foundStaleClaim(volume *model.Volume, ref nomad.VolumeRef, claim nomad.Claim, nodeUsesIt bool) {
-	subject := volume.ID + "-" + claim.AllocID
-	finding := wire.Finding{
-		Kind: wire.StaleClaim, Title: describe(volume) + " has a stale claim",
-		Detail: fmt.Sprintf("Allocation %s runs no more but still holds %s, which keeps it from being mounted elsewhere or erased.", claim.AllocID, ref.Source),
-		Remedy: "See that the storage plugin is healthy, and run \"nomad system gc\".",
-	}
-	// A volume is detached from a whole node, so that is no remedy while something there has it rightly.
-	if claim.NodeID == "" || nodeUsesIt {
-		e.found(subject, finding, nil)
-		return
-	}
-	finding.Remedy = "See that the storage plugin is healthy, then release the claim."
-	finding.Action = &wire.Action{Label: "Release the claim", Consequence: "this has the storage plugin detach the volume from node " + claim.Node + ". Its data stays"}
-	release := e.detach
-	if claim.OutOfContact {
-		finding.Remedy = "Nomad keeps the claims of a node for as long as it expects the node back. Have it forget the node."
-		finding.Action.Consequence = "this has Nomad forget node " + claim.Node + ", and give up every allocation there, whether Yurt's or not. The volume's data stays"
-		release = e.forgetNode
-	}
-	e.found(subject, finding, func(ctx context.Context, _ model.Actor, _ wire.Fix) error { return release(ctx, ref, claim) })
-}
-
-func (s *Service) detach(ctx context.Context, ref nomad.VolumeRef, claim nomad.Claim) error {
-	err := s.Nomad.Detach(ctx, ref, claim.NodeID)
+// release stores the registration first. If it is cut short, the volume is found missing, with an action that registers it.
+func (s *Service) release(ctx context.Context, who model.Actor, volume *model.Volume, spec templates.Volume) error {
+	ctx = context.WithoutCancel(ctx)
+	registration, err := s.Nomad.Registration(ctx, render.RefOf(*volume), spec)
 	if nomad.IsRefusal(err) {
-		return model.Errorf(model.ErrConflict, "Nomad keeps the claim (%v). It tries to release it every five minutes, and at once on \"nomad system gc\"", err)
+		return model.Errorf(model.ErrConflict, "the claim cannot be released now: %v", err)
 	}
-	return err
-}
-
-func (s *Service) forgetNode(ctx context.Context, _ nomad.VolumeRef, claim nomad.Claim) error {
-	err := s.Nomad.ForgetNode(ctx, claim.NodeID)
-	if nomad.IsRefusal(err) {
-		return model.Errorf(model.ErrConflict, "%v. Give the token node { policy = \"write\" }, or with one that has it run: nomad operator api -X PUT /v1/node/%s/purge",
-			err, claim.NodeID)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.SaveRegistration(volume.ID, registration) }); err != nil {
+		return err
+	}
+	if err := s.Nomad.DropClaims(ctx, render.RefOf(*volume)); err != nil {
+		return err
+	}
+	return s.Nomad.Register(ctx, registration)
 }

@@ -33,7 +33,7 @@ func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
 		case record == nil && volume.Ours:
 			e.foundOrphanedVolume(volume.VolumeRef)
 		case record != nil && volume.Claims > running(record.Spaces):
-			if err := e.checkClaims(ctx, record, volume.VolumeRef); err != nil {
+			if err := e.checkClaims(ctx, record, volume); err != nil {
 				return err
 			}
 		}
@@ -42,7 +42,7 @@ func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
 		earlier := before[place{volume.Type, volume.Source}]
 		deleting := slices.ContainsFunc(volume.Spaces, func(space model.Space) bool { return space.Wanted == model.WantDeleted })
 		if volume.Namespace == namespace && earlier != nil && earlier.Created() && !inNomad[volume.NomadID] && !volume.Erasing && !deleting {
-			e.foundMissingVolume(&volume)
+			e.foundMissingVolume(ctx, &volume)
 		}
 	}
 	return nil
@@ -77,18 +77,25 @@ func describe(volume *model.Volume) string {
 	return fmt.Sprintf("Shared volume %q", volume.Name)
 }
 
-func (e *exam) foundMissingVolume(volume *model.Volume) {
+func (e *exam) foundMissingVolume(ctx context.Context, volume *model.Volume) {
 	again := "under that ID"
 	if volume.Type == nomad.HostVolume {
 		again = "under a new name, and have its space adopt that" // Nomad chooses such a volume's ID
 	}
-	e.found(volume.ID, wire.Finding{
+	finding := wire.Finding{
 		Kind: wire.MissingVolume, Title: describe(volume) + " is missing from Nomad",
 		Detail: fmt.Sprintf("Namespace %q has no %s volume %s. A space that needs it fails to start, rather than get an empty one.",
 			volume.Namespace, volume.Type, volume.NomadID),
 		Remedy: fmt.Sprintf("If the storage still exists, register it again with \"nomad volume register\" %s. "+
 			"If not, give its space another volume, or delete the space or the volume.", again),
-	}, nil)
+	}
+	var register cure
+	if registration, err := e.DB.Read(ctx).Registration(volume.ID); err == nil {
+		finding.Remedy = "The release of a claim on it may have been cut short. Register it again."
+		finding.Action = &wire.Action{Label: "Register it again", Consequence: "this tells Nomad of the same storage as before"}
+		register = func(ctx context.Context, _ model.Actor, _ wire.Fix) error { return e.Nomad.Register(ctx, registration) }
+	}
+	e.found(volume.ID, finding, register)
 }
 
 func (e *exam) foundOrphanedVolume(ref nomad.VolumeRef) {
