@@ -136,6 +136,8 @@ func (s *space) renewToken(token string) {
 }
 
 func (s *space) command(args ...string) *exec.Cmd {
+	s.mu.Lock() // orders what the test has set in config before the server reads it
+	defer s.mu.Unlock()
 	cmd := exec.Command(agentProgram, args...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = s.env, s.dir, &s.output, &s.output
 	return cmd
