@@ -59,7 +59,7 @@ func TestBrowserUpdate(t *testing.T) {
 	b.See(".card", "to version 3")
 	b.apply(me, space.ID)
 
-	me.publish(t, space.Template, brokenVersion("work"))
+	me.publish(t, space.Template, brokenVersion)
 	b.Press("Update")
 	b.See("#plan", "is detached, and kept")
 	b.Press("Apply and restart")

@@ -50,7 +50,7 @@ func TestCLIUpdate(t *testing.T) {
 		t.Fatalf("after the update got %q", got)
 	}
 
-	me.publish(t, space.Template, brokenVersion("work"))
+	me.publish(t, space.Template, brokenVersion)
 	yurt(1, "update NAME --yes", "team is dropped", "home is detached", "exited with code 1", "yurt rollback")
 	yurt(0, "rollback NAME --yes", "from 4 to 2")
 	wantNote(t, me, space.ID, "first")

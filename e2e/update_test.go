@@ -52,10 +52,8 @@ job "j" {
 
 const sizedByDisk = "${var.disk}GiB"
 
-// brokenVersion is a diskTemplate that fails to start.
-func brokenVersion(volume string) string {
-	return strings.Replace(diskTemplate(volume, sizedByDisk, ""), "config {}", `config { command = "/bin/false" }`, 1)
-}
+// brokenVersion is a diskTemplate whose volume has another name, and which fails to start.
+var brokenVersion = strings.Replace(diskTemplate("work", sizedByDisk, ""), "config {}", `config { command = "/bin/false" }`, 1)
 
 // spaceWithNote returns a running space whose volume "home" holds /data/note.
 func spaceWithNote(t *testing.T, me *user) wire.Space {
@@ -138,7 +136,7 @@ func TestANewVersionNeverLosesAVolume(t *testing.T) {
 	me.mustUpdate(t, space.ID, wire.Update{})
 	wantNote(t, me, space.ID, "first")
 
-	publish(brokenVersion("work"))
+	publish(brokenVersion)
 	wantFates(t, must(me.PreviewUpdate(ctx, space.ID, wire.Update{}))(t), "work created, home detached")
 	must(me.Update(ctx, space.ID, wire.Update{}, client.NoWait))(t)
 	failed := me.Await(t, space.ID, wire.Failed, "exited with code 1")

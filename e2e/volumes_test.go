@@ -57,7 +57,7 @@ func TestSnapshotRestoreAndFork(t *testing.T) {
 	wantNote(t, me, space.ID, "second")
 
 	t.Log("a rollback takes back the volume that was in use, not the newest")
-	must(me.Import(ctx, space.Template, wire.Import{Files: oneFile(brokenVersion("work"))}))(t)
+	must(me.Import(ctx, space.Template, wire.Import{Files: oneFile(brokenVersion)}))(t)
 	must(me.Update(ctx, space.ID, wire.Update{}, client.UntilSettled))(t)
 	me.mustUpdate(t, space.ID, wire.Update{Rollback: true})
 	wantNote(t, me, space.ID, "second")
@@ -121,10 +121,34 @@ func TestKeepingAndAdoptingVolumes(t *testing.T) {
 	wantNote(t, me, adopter.ID, "from-before")
 }
 
+func TestAVolumeWithoutARecordOfItsCreation(t *testing.T) {
+	t.Parallel()
+	needs.Root(t)
+	s := sharedServer(t)
+	ctx, me := t.Context(), s.Admin
+	template := spaceWithNote(t, me).Template // also waits for the plugin
+	for inNomad, want := range map[bool]string{false: "forgotten", true: "ready"} {
+		space := must(me.Create(ctx, wire.NewSpace{Name: unique("s"), Template: template, Start: new(false)}, client.NoWait))(t)
+		if inNomad { // as after the database is restored from a backup older than the first start
+			_, _, err := s.Nomad.CSIVolumes().Create(nomadtest.HomeVolume(space.Volumes[0].ID, "yurt-dir"), nil)
+			check(t, err)
+		}
+		must(me.DeleteKeepingVolumes(ctx, space.ID, client.UntilSettled))(t)
+		await.Until(t, "the volume is "+want, func() error {
+			volume, err := me.Volume(ctx, space.Volumes[0].Volume)
+			if inNomad && volume.State == wire.Ready || !inNomad && client.Status(err) == 404 {
+				return nil
+			}
+			return fmt.Errorf("got %+v, %w", volume, err)
+		})
+	}
+}
+
 // mounting is diskTemplate with no spec, so that its source names a shared volume.
 func mounting(source string) string {
-	hcl := diskTemplate(source, "1GiB", "")
-	return hcl[:strings.Index(hcl, "volume \"")] + hcl[strings.Index(hcl, "job \""):]
+	before, spec, _ := strings.Cut(diskTemplate(source, "1GiB", ""), "volume ")
+	_, job, _ := strings.Cut(spec, "job ")
+	return before + "job " + job
 }
 
 func TestPerUserAndSharedVolumes(t *testing.T) {

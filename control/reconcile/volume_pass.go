@@ -205,6 +205,9 @@ func (r *Reconciler) eraseSnapshot(ctx context.Context, v heldVolume, snapshot m
 
 // erase destroys a volume with its snapshots, and forgets it. Registered storage is only forgotten.
 func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
+	if v.Detached() && !v.Erasing {
+		return nil // its space let go of it after the deletion's pass began
+	}
 	for _, snapshot := range v.Snapshots {
 		if err := r.eraseSnapshot(ctx, v, snapshot); err != nil {
 			return err

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/templates"
@@ -55,7 +53,7 @@ func (u Use) Describe() wire.VolumeFate {
 }
 
 // Size writes a number of bytes for people.
-func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+func Size(bytes int64) string { return wire.SizeText(bytes) }
 
 // planVolumes finds the volume behind each spec and each shared source of a rendered job.
 func (r *Renderer) planVolumes(ctx context.Context, space *model.Space, specs []templates.Volume, result *Result, options Options) error {

@@ -27,7 +27,8 @@ func (s *Service) plan(ctx context.Context, u update) wire.Plan {
 			oldJob, oldScripts = old.Job.Outline(), old.Setup.Outline()
 		}
 	}
-	plan.JobDiff = udiff.Unified("before", "after", oldJob, u.result.Job.Outline())
+	// Each line of an outline has its whole path, so it needs no context. Edits that Lines made always apply.
+	plan.JobDiff, _ = udiff.ToUnified("before", "after", oldJob, udiff.Lines(oldJob, u.result.Job.Outline()), 0)
 	plan.ScriptsDiff = udiff.Unified("before", "after", oldScripts, u.result.Setup.Outline())
 	plan.Changes = plan.ToVersion != plan.FromVersion || len(plan.Variables) > 0 ||
 		slices.ContainsFunc(plan.Volumes, func(volume wire.VolumeFate) bool { return volume.Fate != wire.Kept })
