@@ -26,7 +26,10 @@ func TestCheckTellsFaultsFromWhatThisClusterLacks(t *testing.T) {
 	inJob := func(text string) string { return strings.Replace(rawTemplate("", ""), "group", text+"\ngroup", 1) }
 	inGroup := func(text string) string { return strings.Replace(rawTemplate("", ""), "task", text+"\ntask", 1) }
 	const shared = "volume \"v\" {\ntype = \"csi\"\nsource = %q\naccess_mode = \"single-node-writer\"\nattachment_mode = \"file-system\"\n}"
+	const picky = "variable \"repo\" {\n%s\nvalidation {\ncondition = var.repo == \"a/b\"\nerror_message = \"Only that one.\"\n}\n}"
 	for hcl, want := range map[string]string{
+		rawTemplate(fmt.Sprintf(picky, "type = string"), "resources { memory = 1 }"): "minimum MemoryMB",
+		rawTemplate(fmt.Sprintf(picky, `default = "x"`), ""):                         `error main.hcl:1:1: the default of variable "repo" is refused: Only that one.`,
 		rawTemplate("", ""):                                            "",
 		rawTemplate("", "meta { a = space.nmae }"):                     "error main.hcl:6:12",
 		rawTemplate("", "resources { memory = 1 }"):                    "error main.hcl:4:1: Nomad refuses the job: minimum MemoryMB",

@@ -100,6 +100,10 @@ func (l *loader) compile() {
 		t.jobDoc = l.newDocument(nil, true)
 		t.jobDoc.write(t.job.file.At(0), "job \"validation\" {}\n")
 	}
+	if len(job) > 0 && !l.Failed() && slices.ContainsFunc(l.declared, func(v *variable) bool { return len(v.rules) > 0 }) {
+		t.sampleDoc = l.newDocument(job, false)
+		t.sampleDoc.copy(job[0])
+	}
 	if len(volumes) > 0 {
 		t.volumeDoc = l.newDocument(volumes, false)
 		t.volumeDoc.wrapVolumes(volumes)

@@ -169,3 +169,8 @@ func (t *Template) checkParsed(r *source.Report, jobJSON []byte) {
 		}
 	}
 }
+
+// LocateVariable is Locate for the declaration of one of Variables.
+func (t *Template) LocateVariable(name string) wire.Diagnostic {
+	return t.variables[name].at.Diagnostic()
+}

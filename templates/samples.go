@@ -135,3 +135,13 @@ func sampleOf(name string, t cty.Type) any {
 	}
 	return sampleByName[i].text
 }
+
+// WithoutRules returns the template with no validation blocks, so that its job can
+// be checked even though a rule refuses a made-up value.
+func (t *Template) WithoutRules() *Template {
+	lenient := *t
+	if t.sampleDoc != nil || t.job.Block == nil {
+		lenient.jobDoc = t.sampleDoc
+	}
+	return &lenient
+}

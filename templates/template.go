@@ -39,6 +39,7 @@ type Template struct {
 	job       block
 	jobJSON   []byte    // set in place of job.Block when the job came as API JSON
 	jobDoc    *document // nil when Nomad has nothing to evaluate
+	sampleDoc *document // jobDoc without validation rules; nil if there are none
 	volumes   []block
 	volumeDoc *document // nil without volume blocks
 	specs     []Volume  // stand-alone specs, which hold no expressions

@@ -18,6 +18,9 @@ const (
 // Settled reports whether a space stays in this state until something happens to it.
 func (s State) Settled() bool { return s == Running || s == Stopped || s == Failed }
 
+// AllWell is the reason of a running space that has nothing to report.
+const AllWell = "Ready"
+
 // Space is one remote workspace.
 type Space struct {
 	ID          string        `json:"id"`

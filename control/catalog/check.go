@@ -64,6 +64,12 @@ func (s *Service) trySample(ctx context.Context, source *templates.Template, tri
 		return err
 	}
 	result, err := s.Renderer.Draft(ctx, source, space, render.Options{})
+	if refused, isRefusal := errors.AsType[wire.FieldErrors](err); isRefusal && len(trial.Variables) == 0 {
+		if preview.Diagnostics = append(preview.Diagnostics, refusedDefaults(source, refused)...); preview.Diagnostics.Failed() {
+			return nil
+		}
+		result, err = s.Renderer.Draft(ctx, source.WithoutRules(), space, render.Options{})
+	}
 	if err != nil {
 		return explainUnrendered(err, trial, preview)
 	}
@@ -118,6 +124,18 @@ func (s *Service) sampleSpace(ctx context.Context, source *templates.Template, t
 		ID: "samplespace23456", Name: render.SampleName, Run: 1, Variables: variables,
 		OwnerID: &owner.ID, Owner: owner, TemplateID: template.ID, Template: template,
 	}, nil
+}
+
+// refusedDefaults are the template's own faults, unlike the refusal of a made-up value.
+func refusedDefaults(source *templates.Template, refused wire.FieldErrors) (faults wire.Diagnostics) {
+	for _, variable := range source.Variables {
+		if why := refused[wire.VariableField(variable.Name)]; why != "" && !variable.Required {
+			fault := source.LocateVariable(variable.Name)
+			fault.Severity, fault.Message = wire.Fault, fmt.Sprintf("the default of variable %q is refused: %s", variable.Name, why)
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 // explainUnrendered turns a failed render into findings, where the template is its cause.

@@ -45,7 +45,7 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 		untouched.Owner.Email, untouched.Owner.Timezone = SampleEmail, "UTC"
 	}
 	var granted []string
-	_, baseline, err := r.evaluate(ctx, source, &untouched)
+	_, baseline, err := r.evaluate(ctx, source.WithoutRules(), &untouched)
 	if err == nil {
 		granted = baseline.Exposure.Shared
 	} else if errors.Is(err, nomad.ErrUnreachable) {
