@@ -91,7 +91,7 @@ func profileCard(p wire.Profile) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = envRows.draw(rowsOfMap(p.Env)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = profileEnvRows.draw(rowsOfMap(p.Env)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
