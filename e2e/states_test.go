@@ -47,6 +47,19 @@ func TestAWaitingSpaceSaysWhyAndCanBeStopped(t *testing.T) {
 	}
 }
 
+func TestASpaceSaysWhichTaskItWaitsForWhateverItsName(t *testing.T) {
+	t.Parallel()
+	me, gate := sharedServer(t).Admin, t.TempDir()+"/go"
+	first := "task \"init\" {\ndriver = \"raw_exec\"\nlifecycle { hook = \"prestart\" }\n" + taskCommand("until test -e "+gate+"; do sleep 0.05; done") + "\n}\n"
+	hcl := strings.Replace(rawTemplate("", `service { provider = "nomad" }`), "group \"g\" {\n", "group \"a-long-name-for-a-group\" {\n"+first, 1)
+	request := wire.NewSpace{Name: unique(strings.Repeat("n", 33)), Template: me.NewTemplate(t, hcl)}
+	space := must(me.Create(t.Context(), request, client.NoWait))(t)
+	defer me.discard(t, space.ID)
+	me.Await(t, space.ID, wire.Starting, `waiting for task "init"`)
+	check(t, os.WriteFile(gate, nil, 0o600))
+	me.Await(t, space.ID, wire.Running, "")
+}
+
 func TestAStartHasADeadline(t *testing.T) {
 	t.Parallel()
 	me := sharedServer(t).Admin

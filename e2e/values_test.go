@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
 )
 
 var awkwardText = rapid.Custom(func(t *rapid.T) string {
@@ -105,6 +107,15 @@ template {
 	if strings.Contains(seen, "hunter2") || strings.Contains(seen, me.Token) {
 		t.Error("the secret or an API token is in the job, a reply, the log or the database")
 	}
+	must(me.Stop(ctx, space.ID, client.UntilSettled))(t)
+	await.Until(t, "only the stopped job is left", func() error {
+		if held := heldInNomad(t, s, space); len(held) > 1 {
+			return fmt.Errorf("there are %v", held)
+		}
+		return nil
+	})
+	must(me.Start(ctx, space.ID, client.UntilSettled))(t)
+	wantText(t, me.Sh(t, space.ID, `printf %s "$HEADER"`), value)
 	must(me.Delete(ctx, space.ID, client.UntilSettled))(t)
 	if held := heldInNomad(t, s, space); len(held) > 0 {
 		t.Errorf("Nomad still holds %v", held)

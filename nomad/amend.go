@@ -43,10 +43,28 @@ func (c *Client) Amend(job *Job, amendment Amendment) error {
 // A job's name becomes part of its services' default names, which must be host names.
 var hostNameSafe = strings.NewReplacer(".", "-", "_", "-")
 
+const longestServiceName = 63
+
+// displayName is OWNER-SPACE. Where a service's name would then be too long, its end gives way to the space's ID.
+func (j *Job) displayName(amendment Amendment) string {
+	name := hostNameSafe.Replace(amendment.Owner + "-" + amendment.Space)
+	room := len(name)
+	for group, task := range j.tasks() {
+		if len(group.Services)+len(task.Services) > 0 {
+			room = min(room, longestServiceName-len("-"+valueOf(group.Name)+"-"+task.Name))
+		}
+	}
+	if room == len(name) {
+		return name
+	}
+	id := amendment.SpaceID[:6]
+	return name[:max(room-len(id), 0)] + id
+}
+
 func (c *Client) name(job *Job, amendment Amendment) {
 	spec := job.spec
 	spec.ID = new(c.JobID(amendment.SpaceID))
-	spec.Name = new(hostNameSafe.Replace(amendment.Owner + "-" + amendment.Space))
+	spec.Name = new(job.displayName(amendment))
 	spec.Namespace = new(amendment.Namespace)
 	// Yurt would lose sight of a job in another region.
 	spec.Region, spec.Multiregion, spec.Stop = nil, nil, nil

@@ -79,6 +79,14 @@ func explainPending(alloc *api.AllocationListStub, workTask string) string {
 			return fmt.Sprintf("task %q: %s", name, last.DisplayMessage)
 		}
 	}
+	// A task that has had no event but its arrival is held back by one that must come first.
+	if work := alloc.TaskStates[workTask]; work != nil && len(work.Events) == 1 {
+		for _, name := range tasksWorkFirst(alloc, workTask) {
+			if alloc.TaskStates[name].State == "running" {
+				return fmt.Sprintf("waiting for task %q", name)
+			}
+		}
+	}
 	return ""
 }
 

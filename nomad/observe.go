@@ -29,7 +29,9 @@ type JobState struct {
 	Live       int
 	Scheduling bool   // an evaluation may yet place something
 	Unplaced   string // why Nomad found no node for a group
-	Notices    []Notice
+	// Down says, by group, how each of the other groups failed, until Nomad places it again.
+	Down    map[string]string
+	Notices []Notice
 	// OutOfContact gives the node of each live allocation whose node does not answer, by the allocation's ID.
 	OutOfContact map[string]string
 }
@@ -124,7 +126,7 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 	run, _ := strconv.Atoi(job.Meta[metaRun])
 	state := JobState{
 		Exists: true, Stopped: *job.Stop, Run: run, Revision: *job.JobModifyIndex,
-		Task: job.Meta[metaTask], Tasks: map[string]string{}, OutOfContact: map[string]string{},
+		Task: job.Meta[metaTask], Tasks: map[string]string{}, OutOfContact: map[string]string{}, Down: map[string]string{},
 	}
 	state.Scheduling = slices.ContainsFunc(evals, func(eval *api.Evaluation) bool {
 		return eval.Status == api.EvalStatusPending && eval.WaitUntil.Before(time.Now())
@@ -143,11 +145,15 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 			state.Tasks[task] = alloc.ID
 			state.Notices = append(state.Notices, notices(task, alloc.TaskStates[task])...)
 		}
+		delete(state.Down, alloc.TaskGroup)
 		if alloc.TaskGroup == job.Meta[metaGroup] {
 			state.Alloc = describe(alloc, state.Task)
 			state.Alloc.Current = live(alloc) || alloc.JobVersion == *job.Version
 		} else if alloc.ClientStatus == api.AllocClientStatusFailed {
 			state.Notices = append(state.Notices, groupFailure(alloc)...)
+			if alloc.JobVersion == *job.Version {
+				_, state.Down[alloc.TaskGroup] = explainEnd(alloc, "")
+			}
 		}
 	}
 	if state.Alloc != nil {

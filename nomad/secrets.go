@@ -147,10 +147,14 @@ func (c *Client) PutSecrets(ctx context.Context, namespace string, task TaskSecr
 	})
 }
 
-// DeleteSecrets removes a task's Variable, which would outlive its job.
-func (c *Client) DeleteSecrets(ctx context.Context, namespace, path string) error {
+// DeleteSecrets removes tasks' Variables, which would outlive their job.
+func (c *Client) DeleteSecrets(ctx context.Context, namespace string, paths []string) error {
 	return write(ctx, callTimeout, namespace, func(options *api.WriteOptions) error {
-		_, err := c.calls.Variables().Delete(path, options)
-		return err
+		for _, path := range paths {
+			if _, err := c.calls.Variables().Delete(path, options); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

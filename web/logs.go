@@ -62,7 +62,7 @@ func (d dashboard) watchLog(r request, events stream.Events) (<-chan struct{}, e
 		return nil, err
 	}
 	go d.sendLogs(r.ctx, r.who, space.ID, logChoiceOf(r), events)
-	return d.Spaces.WatchOne(r.ctx, r.who, space.ID), nil
+	return d.Spaces.WatchAround(r.ctx, r.who, space.ID), nil
 }
 
 // sendLogs sends the log as it is, and starts again with each later run.

@@ -167,7 +167,7 @@ func spaceLayout(space wire.Space, tab string, page ui.Page) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if space.CanRollBack && (space.State == wire.Failed || space.State == wire.Running && space.Reason != "Ready") {
+				if space.CanRollBack && (space.State == wire.Failed || space.State == wire.Running && space.Reason != wire.AllWell) {
 					templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -96,7 +96,7 @@ func noWaitFlag(cmd *cobra.Command) *bool {
 
 func showState(c *console.Console, space wire.Space) {
 	c.Printf("%s is %s", space.Name, space.State)
-	if space.State == wire.Running && space.Reason != "Ready" {
+	if space.State == wire.Running && space.Reason != wire.AllWell {
 		c.Warnf("%s", space.Reason) // such as a start-up script that failed
 	}
 }

@@ -30,6 +30,8 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 		return r.Agents.AskToStop(ctx, space)
 	case stopJob:
 		return r.Nomad.Stop(ctx, render.JobOf(space))
+	case dropSecrets:
+		return r.dropSecrets(ctx, space)
 	case purgeJob:
 		return r.Nomad.Purge(ctx, render.JobOf(space))
 	case deleteVolume:
@@ -88,5 +90,14 @@ func (r *Reconciler) submit(ctx context.Context, f facts) error {
 func (r *Reconciler) markSubmitted(ctx context.Context, space *model.Space) error {
 	r.agentStarted.Delete(space.ID)
 	space.SubmittedRun, space.AllocID = space.Run, ""
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveSpace(space) })
+}
+
+// dropSecrets takes a stopped space's secrets out of Nomad. Its next start hands them over afresh.
+func (r *Reconciler) dropSecrets(ctx context.Context, space *model.Space) error {
+	if err := r.Nomad.DeleteSecrets(ctx, space.Namespace, space.SecretPaths); err != nil {
+		return err
+	}
+	space.SecretPaths = nil
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveSpace(space) })
 }

@@ -46,6 +46,7 @@ const (
 	startAgent
 	askToStop
 	stopJob
+	dropSecrets
 	purgeJob
 	deleteVolume
 	forgetSpace

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -74,12 +76,26 @@ func decideSubmitted(f facts) step {
 	}
 	// The agent dials in before Nomad reports the task as running, so its word comes first.
 	if next, known := decideByAgent(f, alloc.ID); known && (f.agent.Connected || alloc.Phase != nomad.AllocPending) {
-		if alloc.Phase == nomad.AllocOutOfContact && next.state == wire.Running {
-			next.reason = fmt.Sprintf("Usable, but node %s is out of contact with Nomad", alloc.Node)
+		if flaw := flawOf(f.job); flaw != "" && next.state == wire.Running {
+			next.reason = "Usable, but " + flaw
 		}
 		return next
 	}
 	return awaitingAgent(f, alloc)
+}
+
+// flawOf says what is wrong with a job whose work task can be used.
+func flawOf(job nomad.JobState) string {
+	switch {
+	case job.Alloc.Phase == nomad.AllocOutOfContact:
+		return fmt.Sprintf("node %s is out of contact with Nomad", job.Alloc.Node)
+	case len(job.Down) > 0:
+		group := slices.Min(slices.Collect(maps.Keys(job.Down)))
+		return fmt.Sprintf("group %q is down: %s", group, job.Down[group])
+	case job.Unplaced != "":
+		return "another of its groups waits for a node: " + job.Unplaced
+	}
+	return ""
 }
 
 func awaitingNode(f facts, reason string) step {
@@ -103,7 +119,7 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 	case f.agent.Status.Phase == protocol.PhaseStarting:
 		return showing(wire.Starting, "Setting up"), true
 	}
-	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, "Ready")), true
+	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, wire.AllWell)), true
 }
 
 func awaitingAgent(f facts, alloc *nomad.Alloc) step {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -14,6 +15,8 @@ const untilConfirmed = "It waits until the node returns, or an admin confirms wi
 func decideStop(f facts) step {
 	next, busy := windDown(f, wire.Stopping)
 	switch {
+	case !busy && len(f.space.SecretPaths) > 0:
+		return atRest(f).doing(dropSecrets)
 	case !busy:
 		return atRest(f)
 	case f.space.Failure != "":
@@ -29,7 +32,7 @@ func atRest(f facts) step {
 	case f.space.State == wire.Stopped:
 		return showing(wire.Stopped, "%s", f.space.Reason)
 	}
-	return showing(wire.Stopped, "Stopped on request")
+	return showing(wire.Stopped, "%s", cmp.Or(f.space.StopReason, "Stopped on request"))
 }
 
 // windDown ends whatever runs of the job, and reports whether any of that is left to do.

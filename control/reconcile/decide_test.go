@@ -65,7 +65,7 @@ func agentLost(ago time.Duration) edit {
 	return func(f *facts) { f.agent = agents.State{Since: f.now.Add(-ago)} }
 }
 
-func after(d time.Duration) edit { return func(f *facts) { f.now = f.now.Add(d) } }
+func anHourOn(f *facts) { f.now = f.now.Add(time.Hour) }
 
 func jobStopped(f *facts)     { f.job.Stopped = true }
 func jobGone(f *facts)        { f.job = nomad.JobState{} }
@@ -98,8 +98,8 @@ func TestDecide(t *testing.T) {
 		"a submission whose reply was lost counts":   {[]edit{submitted, func(f *facts) { f.space.SubmittedRun = 1 }}, adoptJob, wire.Starting, ""},
 		"nothing starts while Yurt closes":           {[]edit{func(f *facts) { f.closing = true }}, wait, wire.Starting, "starts again"},
 		"an unplaced job says why":                   {[]edit{submitted, noRoom}, wait, wire.Starting, "free memory"},
-		"a start does not wait for ever":             {[]edit{submitted, noRoom, after(time.Hour)}, failRun, wire.Failed, "free memory"},
-		"an outage does not count against a start":   {[]edit{submitted, after(time.Hour), func(f *facts) { f.reachableSince = f.now }}, wait, wire.Starting, ""},
+		"a start does not wait for ever":             {[]edit{submitted, noRoom, anHourOn}, failRun, wire.Failed, "free memory"},
+		"an outage does not count against a start":   {[]edit{submitted, anHourOn, func(f *facts) { f.reachableSince = f.now }}, wait, wire.Starting, ""},
 		"an image being pulled is shown":             {[]edit{placed(nomad.AllocPending, "Downloading image")}, wait, wire.Starting, "Downloading image"},
 		"a running task alone is not usable":         {[]edit{placed(nomad.AllocRunning, "")}, wait, wire.Starting, "agent"},
 		"the agent's word comes before Nomad's":      {[]edit{placed(nomad.AllocPending, ""), agentAt(protocol.PhaseReady)}, wait, wire.Running, "Ready"},
@@ -107,9 +107,12 @@ func TestDecide(t *testing.T) {
 		"another allocation's agent does not count":  {[]edit{running, func(f *facts) { f.agent.AllocID = "old" }}, wait, wire.Starting, ""},
 		"an unwrapped task is given an agent":        {[]edit{placed(nomad.AllocRunning, ""), ownEntrypoint}, startAgent, wire.Starting, ""},
 		"and that agent gets time to connect":        {[]edit{placed(nomad.AllocRunning, ""), ownEntrypoint, func(f *facts) { f.agentStarted = noon }}, wait, wire.Starting, ""},
+		"another group's failure shows":              {[]edit{running, func(f *facts) { f.job.Down = map[string]string{"db": "exited"} }}, wait, wire.Running, `group "db" is down`},
+		"and so does its wait for a node":            {[]edit{running, noRoom}, wait, wire.Running, "Usable, but another"},
+		"a stopped space's secrets leave Nomad":      {[]edit{running, stop, exited, func(f *facts) { f.space.SecretPaths = []string{"p"} }}, dropSecrets, wire.Stopped, ""},
 		"a blip does not show":                       {[]edit{running, agentLost(time.Second)}, wait, wire.Running, ""},
 		"a lost agent does":                          {[]edit{running, agentLost(time.Minute)}, wait, wire.Starting, "agent"},
-		"a space that ran has no deadline":           {[]edit{running, after(time.Hour), agentLost(time.Minute)}, wait, wire.Starting, ""},
+		"a space that ran has no deadline":           {[]edit{running, anHourOn, agentLost(time.Minute)}, wait, wire.Starting, ""},
 		"a crash fails the run with its cause":       {[]edit{running, placed(nomad.AllocEnded, "exited with code 3")}, failRun, wire.Failed, "code 3"},
 		"a stop by hand is reported, not undone":     {[]edit{running, jobStopped}, failRun, wire.Failed, "stopped in Nomad"},
 		"so is a purge":                              {[]edit{running, jobGone}, failRun, wire.Failed, "removed from Nomad"},
@@ -119,7 +122,7 @@ func TestDecide(t *testing.T) {
 		"and waits for it to end":                    {[]edit{running, restart, jobStopped}, wait, wire.Starting, ""},
 		"a stop stops the job":                       {[]edit{running, stop}, stopJob, wire.Stopping, ""},
 		"after the shutdown script":                  {[]edit{running, shutdownScript, stop}, askToStop, wire.Stopping, "shutdown script"},
-		"which cannot hold a stop up for ever":       {[]edit{running, shutdownScript, stop, after(time.Hour)}, stopJob, wire.Stopping, ""},
+		"which cannot hold a stop up for ever":       {[]edit{running, shutdownScript, stop, anHourOn}, stopJob, wire.Stopping, ""},
 		"a dead job whose task runs is not stopped":  {[]edit{running, stop, jobStopped}, wait, wire.Stopping, ""},
 		"one whose task has exited is":               {[]edit{running, stop, exited}, wait, wire.Stopped, ""},
 		"a failed run's job is stopped, and it says": {[]edit{running, stop, func(f *facts) { f.space.Failure = "crashed" }}, stopJob, wire.Failed, "crashed"},

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -20,10 +19,8 @@ func (r *Reconciler) forget(ctx context.Context, space *model.Space) error {
 
 // release drops what Nomad and this process hold for a space besides its job and volumes.
 func (r *Reconciler) release(ctx context.Context, spaceID, namespace string, secretPaths []string) error {
-	for _, path := range secretPaths {
-		if err := r.Nomad.DeleteSecrets(ctx, namespace, path); err != nil {
-			return fmt.Errorf("removing its secrets from Nomad: %w", err)
-		}
+	if err := r.Nomad.DeleteSecrets(ctx, namespace, secretPaths); err != nil {
+		return err
 	}
 	r.Agents.Forget(spaceID)
 	r.agentStarted.Delete(spaceID)

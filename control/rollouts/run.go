@@ -163,7 +163,7 @@ func outcome(space *model.Space) (wire.StepState, string) {
 	switch {
 	case space.State == wire.Stopped:
 		return wire.StepDone, "It stays stopped"
-	case space.State == wire.Running && space.Reason == "Ready":
+	case space.State == wire.Running && space.Reason == wire.AllWell:
 		return wire.StepDone, "It is running"
 	case space.State.Settled():
 		return wire.StepFailed, space.Reason

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -28,15 +29,20 @@ type Service struct {
 	Renderer *render.Renderer
 	Agents   *agents.Registry
 	Hub      *live.Hub
+	Memos    Memos
 }
 
 // Find is the only way to obtain a space on someone's behalf.
 func Find(q model.Queries, who model.Actor, action access.Action, ref string) (*model.Space, error) {
+	return find(who, action, ref, func(ref string) (*model.Space, error) { return lookUp(q, who, ref) })
+}
+
+func find(who model.Actor, action access.Action, ref string, read func(ref string) (*model.Space, error)) (*model.Space, error) {
 	if err := access.SignedIn(who); err != nil {
 		return nil, err
 	}
 	ref = names.Fold(ref)
-	space, err := lookUp(q, who, ref)
+	space, err := read(ref)
 	if errors.Is(err, model.ErrNotFound) {
 		return nil, model.NotFound("space", ref)
 	}
@@ -63,7 +69,9 @@ func lookUp(q model.Queries, who model.Actor, ref string) (*model.Space, error) 
 
 // Get describes one space.
 func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
-	space, err := Find(s.DB.Read(ctx), who, access.See, ref)
+	space, err := find(who, access.See, ref, func(ref string) (*model.Space, error) {
+		return s.Memos.spaces.Get(spaceKey{who.Name, ref}, func() (*model.Space, error) { return lookUp(s.DB.Read(ctx), who, ref) })
+	})
 	if err != nil {
 		return wire.Space{}, err
 	}
@@ -92,12 +100,13 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 			return page, wire.FieldErrors{"cursor": "is not the next of an earlier page"}
 		}
 	}
-	spaces, err := s.DB.Read(ctx).Spaces(filter)
+	spaces, err := s.Memos.pages.Get(filter, func() ([]model.Space, error) { return s.DB.Read(ctx).Spaces(filter) })
 	if len(spaces) > query.Limit {
 		spaces = spaces[:query.Limit]
 		last := spaces[len(spaces)-1]
 		page.Next = base64.RawURLEncoding.EncodeToString([]byte(last.Name + "/" + last.ID))
 	}
+	page.Items = slices.Grow(page.Items, len(spaces))
 	for i := range spaces {
 		page.Items = append(page.Items, s.view(&spaces[i]))
 	}
@@ -126,9 +135,6 @@ func (s *Service) view(space *model.Space) wire.Space {
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
 		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
 		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt, Schedule: scheduleOf(space), Timing: s.timing(space),
-	}
-	if space.State == wire.Stopped && space.StopReason != "" {
-		view.Reason = space.StopReason
 	}
 	for i, volume := range space.Volumes {
 		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}
