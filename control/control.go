@@ -71,7 +71,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	}
 	renderer := render.New(db, cluster, c.Values, options.URL)
 	c.Catalog = &catalog.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
-	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub}
+	c.Spaces = &spaces.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Hub: hub, Memos: spaces.NewMemos(db)}
 	c.Apps = &apps.Service{DB: db, Accounts: c.Accounts, Agents: c.Agents, Hub: hub, Domain: options.AppsDomain}
 	c.Files = &files.Service{Spaces: c.Spaces}
 	c.Volumes = &volumes.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub}
@@ -85,7 +85,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	db.OnChange(hub.Publish)
 	hub.Listen(func(changed model.Changed) {
 		switch {
-		case changed.By == model.Observer: // the reconciler knows what it did
+		case changed.Observed: // the reconciler knows what it did
 		case changed.Subject == model.SpaceChanged, changed.Subject == model.AgentChanged:
 			c.Reconciler.Wake(changed.ID)
 		case changed.Subject == model.VolumeChanged:

@@ -38,17 +38,20 @@ func TestTheManualsCurlExampleWorks(t *testing.T) {
 func TestEveryOperationNeedsAToken(t *testing.T) {
 	t.Parallel()
 	s := sharedServer(t)
-	_, description := request(t, "GET", s.URL+"/api/v1/openapi.json", "")
+	description := ask(t, "GET", s.URL+"/api/v1/openapi.json").Body
 	var api struct{ Paths map[string]map[string]any }
 	check(t, json.Unmarshal([]byte(description), &api))
 	if len(api.Paths) < 30 {
 		t.Errorf("the description has %d paths", len(api.Paths))
 	}
+	// These two are how the CLI gets its first token.
+	delete(api.Paths, "/logins")
+	delete(api.Paths, "/logins/claim")
 	for path, operations := range api.Paths {
 		for method := range operations {
 			url := s.URL + "/api/v1" + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")
-			if reply, _ := request(t, strings.ToUpper(method), url, ""); reply.StatusCode != 401 || reply.Header.Get("Content-Type") != "application/problem+json" {
-				t.Errorf("%s %s without a token: %d %s", method, path, reply.StatusCode, reply.Header.Get("Content-Type"))
+			if reply := ask(t, strings.ToUpper(method), url); reply.Status != 401 || reply.Header.Get("Content-Type") != "application/problem+json" {
+				t.Errorf("%s %s without a token: %d %s", method, path, reply.Status, reply.Header.Get("Content-Type"))
 			}
 		}
 	}

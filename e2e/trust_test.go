@@ -13,23 +13,25 @@ import (
 	"github.com/yurt-spaces/yurt/internal/await"
 )
 
-// request sends one request with pairs of header names and values, and follows no redirect.
-func request(t testing.TB, method, url, body string, header ...string) (*http.Response, string) {
-	t.Helper()
-	r := must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))(t)
-	for i := 0; i < len(header); i += 2 {
-		r.Header.Set(header[i], header[i+1])
-	}
-	reply, err := http.DefaultTransport.RoundTrip(r)
-	check(t, err)
-	defer reply.Body.Close()
-	return reply, string(must(io.ReadAll(reply.Body))(t))
+// answer is a reply whose body has been read.
+type answer struct {
+	Status  int
+	Header  http.Header
+	Cookies []*http.Cookie
+	Body    string
 }
 
-func statusOf(t testing.TB, method, url string, header ...string) int {
+// ask sends one request with pairs of header names and values, and follows no redirect.
+func ask(t testing.TB, method, url string, header ...string) answer {
 	t.Helper()
-	reply, _ := request(t, method, url, "", header...) //nolint:bodyclose // request has closed it
-	return reply.StatusCode
+	request := must(http.NewRequestWithContext(t.Context(), method, url, nil))(t)
+	for i := 0; i < len(header); i += 2 {
+		request.Header.Set(header[i], header[i+1])
+	}
+	reply, err := http.DefaultTransport.RoundTrip(request)
+	check(t, err)
+	defer reply.Body.Close()
+	return answer{reply.StatusCode, reply.Header, reply.Cookies(), string(must(io.ReadAll(reply.Body))(t))}
 }
 
 var webSocket = []string{"Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "dGhlIHNhbXBsZSBub25jZQ=="}
@@ -39,13 +41,13 @@ func TestASessionCountsOnlyFromYurtsOwnPages(t *testing.T) {
 	s := sharedServer(t)
 	space := s.Admin.NewSpace(t, s.Admin.NewTemplate(t, rawTemplate("", "")))
 	link := s.AdminCommand(t, "link")
-	reply, _ := request(t, http.MethodGet, link, "") //nolint:bodyclose // request has closed it
-	cookies := reply.Cookies()
+	reply := ask(t, http.MethodGet, link)
+	cookies := reply.Cookies
 	if len(cookies) != 1 || !cookies[0].HttpOnly || cookies[0].SameSite != http.SameSiteLaxMode || cookies[0].MaxAge <= 0 {
 		t.Fatalf("the link gave the cookies %+v", cookies)
 	}
 	wantText(t, reply.Header.Get("Content-Security-Policy"), "script-src 'self';", "frame-ancestors 'none'")
-	if again, _ := request(t, http.MethodGet, link, ""); len(again.Cookies()) > 0 { //nolint:bodyclose // request has closed it
+	if len(ask(t, http.MethodGet, link).Cookies) > 0 {
 		t.Error("the link worked twice")
 	}
 
@@ -58,6 +60,7 @@ func TestASessionCountsOnlyFromYurtsOwnPages(t *testing.T) {
 		want        int
 	}{
 		"a read":                        {"GET", at, nil, 200},
+		"a read by an encoded name":     {"GET", s.URL + "/api/v1/spaces/" + space.Name + "%40admin", nil, 200},
 		"a change from Yurt's page":     {"POST", at + "/start", []string{"Origin", s.URL}, 200},
 		"a change from another site":    {"POST", at + "/stop", []string{"Origin", "http://elsewhere.example"}, 403},
 		"a change from another port":    {"POST", at + "/stop", []string{"Origin", "http://127.0.0.1:1"}, 403},
@@ -66,7 +69,7 @@ func TestASessionCountsOnlyFromYurtsOwnPages(t *testing.T) {
 		"a WebSocket from another site": {"GET", exec, append([]string{"Origin", "http://elsewhere.example"}, webSocket...), 403},
 		"a session used as a token":     {"GET", at, []string{"Authorization", "Bearer " + cookies[0].Value}, 401},
 	} {
-		if got := statusOf(t, tc.method, tc.url, append(tc.header, cookie...)...); got != tc.want {
+		if got := ask(t, tc.method, tc.url, append(tc.header, cookie...)...).Status; got != tc.want {
 			t.Errorf("%s: got %d, want %d", what, got, tc.want)
 		}
 	}
@@ -185,7 +188,7 @@ func TestAnIdentityIsGoodForOneAllocation(t *testing.T) {
 	space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("", "identity { file = true }")))
 	identity := me.Sh(t, space.ID, "cat $NOMAD_SECRETS_DIR/nomad_yurt.jwt")
 	admitted := func(token string) bool {
-		return statusOf(t, http.MethodGet, s.URL+protocol.Path, "Authorization", "Bearer "+token) != http.StatusUnauthorized
+		return ask(t, http.MethodGet, s.URL+protocol.Path, "Authorization", "Bearer "+token).Status != http.StatusUnauthorized
 	}
 	if !admitted(identity) {
 		t.Fatal("the agent's own identity is refused")

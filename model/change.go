@@ -7,20 +7,6 @@ import (
 	"gorm.io/gorm"
 )
 
-// Actor is whoever causes a change. The zero Actor is nobody and may do nothing.
-type Actor struct {
-	UserID  string
-	Name    string
-	Role    Role
-	TokenID string // the credential in use, if any
-}
-
-// System is Yurt itself, and whoever runs `yurt admin` on the server's machine.
-var System = Actor{Name: "Yurt", Role: Admin}
-
-// Observer records what became of spaces. It has no rights over anything else.
-var Observer = Actor{Name: "Yurt"}
-
 // Subject is a kind of record whose changes are announced.
 type Subject int
 
@@ -44,7 +30,8 @@ type Changed struct {
 	Subject Subject
 	ID      string
 	OwnerID string // of a space or a volume
-	By      Actor
+	// Observed is set when the Observer made the change, so that it need not hear of it.
+	Observed bool
 }
 
 // Tx is a change in progress. Only it can write.
@@ -77,7 +64,7 @@ func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 }
 
 func (tx *Tx) announce(changed Changed) {
-	if changed.By = tx.Actor; !slices.Contains(tx.changed, changed) {
+	if changed.Observed = tx.Actor.Role == ""; !slices.Contains(tx.changed, changed) {
 		tx.changed = append(tx.changed, changed)
 	}
 }

@@ -93,7 +93,7 @@ func (c *Client) jobProbes() []probe {
 			return err
 		}},
 		{right: "destroy on variables", try: func(_ *api.QueryOptions, w *api.WriteOptions) error {
-			return c.DeleteSecrets(w.Context(), w.Namespace, variable)
+			return c.DeleteSecrets(w.Context(), w.Namespace, []string{variable})
 		}},
 	}
 }

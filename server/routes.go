@@ -44,7 +44,7 @@ func newRouter() *echo.Echo {
 // routes is everything that the server's main listener answers.
 func routes(c *control.Control, serverURL *url.URL, dir dataDir) http.Handler {
 	e := newRouter()
-	e.Use(middleware.SecureWithConfig(middleware.SecureConfig{
+	e.Use(decodeParams, middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy(c.Apps.Domain), ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
 	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c, MaskSessions: onPlainLoopback(serverURL)}
@@ -66,6 +66,19 @@ func agentRoutes(c *control.Control) *echo.Echo {
 	e := newRouter()
 	e.GET(protocol.Path, gateway.Gateway{Control: c}.Agent)
 	return e
+}
+
+// decodeParams makes up for echo, which leaves a path's parameters encoded when it routes by the raw path.
+func decodeParams(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if c.Request().URL.RawPath != "" {
+			values := c.ParamValues()
+			for i := range values {
+				values[i], _ = url.PathUnescape(values[i]) // net/http has refused a bad escape
+			}
+		}
+		return next(c)
+	}
 }
 
 func neverCache(next echo.HandlerFunc) echo.HandlerFunc {

@@ -41,7 +41,7 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 		}
 	}
 	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
-		deleteCommand(), eventsCommand(), logsCommand())
+		deleteCommand(), eventsCommand(), withScripts(logsCommand()))
 	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
 	section("Ports, usage and preferences", appCommands()...)
 	section("Changing a space", slices.Concat(updateCommands(), scheduleCommands(), volumeCommands())...)

@@ -59,10 +59,18 @@ func (s *Service) issue(ctx context.Context, who model.Actor, user *model.User, 
 	return credential, err
 }
 
+const rememberedTokens = 4096
+
+type tokenKey struct {
+	kind model.TokenKind
+	hash string
+}
+
 // Authenticate returns the actor whom a secret of the given kind stands for.
 func (s *Service) Authenticate(ctx context.Context, kind model.TokenKind, secret string) (model.Actor, error) {
-	token, err := s.db.Read(ctx).TokenByHash(kind, hashSecret(secret))
-	if errors.Is(err, model.ErrNotFound) {
+	key := tokenKey{kind, hashSecret(secret)}
+	token, err := s.tokens.Get(key, func() (*model.Token, error) { return s.db.Read(ctx).TokenByHash(kind, key.hash) })
+	if errors.Is(err, model.ErrNotFound) || err == nil && token.ExpiresAt != nil && time.Now().After(*token.ExpiresAt) {
 		return model.Actor{}, model.Errorf(model.ErrSignedOut, "the token is unknown, revoked or expired")
 	}
 	if err != nil {

@@ -21,12 +21,14 @@ type Service struct {
 	db       *model.DB
 	hub      *live.Hub
 	attempts *attempts
+	tokens   *model.Memo[tokenKey, *model.Token]
 	logins   *expirable.LRU[string, *pendingLogin]
 }
 
 // New returns the service.
 func New(db *model.DB, hub *live.Hub) *Service {
-	return &Service{db: db, hub: hub, attempts: newAttempts(), logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime)}
+	return &Service{db: db, hub: hub, attempts: newAttempts(),
+		tokens: model.NewMemo[tokenKey, *model.Token](db, rememberedTokens, model.AccessChanged), logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime)}
 }
 
 // FirstAdmin returns the oldest admin, and on a new installation makes one. That

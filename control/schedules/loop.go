@@ -153,7 +153,7 @@ func (l *loop) showActivity(w *watched) {
 	if timeout := w.space.Schedule.IdleTimeout(); timeout > 0 && w.lastActive.Sub(w.shownFrom) >= timeout/10 {
 		w.shownFrom = w.lastActive
 		changed := w.space.Changed(model.SpaceChanged)
-		changed.By = model.Observer
+		changed.Observed = true
 		l.Hub.Publish(changed)
 	}
 }
