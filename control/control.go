@@ -12,18 +12,22 @@ import (
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/apps"
+	"github.com/yurt-spaces/yurt/control/audit"
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/doctor"
 	"github.com/yurt-spaces/yurt/control/files"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/profiles"
+	"github.com/yurt-spaces/yurt/control/quotas"
 	"github.com/yurt-spaces/yurt/control/reconcile"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/rollouts"
 	"github.com/yurt-spaces/yurt/control/schedules"
 	"github.com/yurt-spaces/yurt/control/spaces"
+	"github.com/yurt-spaces/yurt/control/teams"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/control/volumes"
+	"github.com/yurt-spaces/yurt/control/webhooks"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -52,6 +56,10 @@ type Control struct {
 	Schedules  *schedules.Service
 	Profiles   *profiles.Service
 	Reconciler *reconcile.Reconciler
+	Teams      *teams.Service
+	Quotas     *quotas.Service
+	Audit      *audit.Service
+	Webhooks   *webhooks.Service
 	Spaces     *spaces.Service
 	Values     *values.Service
 	Volumes    *volumes.Service
@@ -78,6 +86,10 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Doctor = &doctor.Service{DB: db, Nomad: cluster, Agents: c.Agents}
 	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}
 	c.Schedules = &schedules.Service{DB: db, Spaces: c.Spaces, Agents: c.Agents, Hub: hub}
+	c.Teams = &teams.Service{DB: db}
+	c.Quotas = &quotas.Service{DB: db, Renderer: renderer}
+	c.Audit = &audit.Service{DB: db}
+	c.Webhooks = &webhooks.Service{DB: db, Hub: hub, Values: c.Values}
 	c.Reconciler = reconcile.New(reconcile.Parts{
 		DB: db, Nomad: cluster, Renderer: renderer, Values: c.Values, Agents: c.Agents, Log: options.Log,
 	})
@@ -100,7 +112,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 // Run does the work that no request waits for, until ctx ends.
 func (c *Control) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run} {
+	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run} {
 		loops.Go(func() { run(ctx) })
 	}
 	loops.Wait()

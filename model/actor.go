@@ -5,6 +5,7 @@ type Actor struct {
 	UserID  string
 	Name    string
 	Role    Role
+	Address string // where the request came from, if over the network
 	TokenID string // the credential in use, if any
 }
 

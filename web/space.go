@@ -25,6 +25,7 @@ var spaceTabs = []ui.Link{
 	{Label: "Timeline", URL: "/timeline"},
 	{Label: "Details", URL: "/details"},
 	{Label: "Schedule", URL: "/schedule"},
+	{Label: "Sharing", URL: "/sharing"},
 	{Label: "Settings", URL: "/settings"},
 }
 

@@ -39,6 +39,7 @@ func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL 
 	d := dashboard{c, door, serverURL}
 	group.GET(assets.Route, assets.Serve)
 	d.signInRoutes(group.Group("", middleware.BodyLimit(largestSignIn)))
+	d.ssoRoutes(group.Group("", middleware.BodyLimit(largestSignIn)))
 
 	signedIn := group.Group("", requireSignIn, middleware.BodyLimit(largestForm))
 	signedIn.GET("/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/spaces") })
@@ -62,6 +63,12 @@ func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL 
 	d.settingsRoutes(signedIn)
 	d.accountRoutes(signedIn)
 	d.userRoutes(signedIn)
+	d.peopleRoutes(signedIn)
+	d.webhookRoutes(signedIn)
+	d.auditRoutes(signedIn)
+	d.quotaRoutes(signedIn)
+	d.shareRoutes(signedIn)
+	d.teamRoutes(signedIn)
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.

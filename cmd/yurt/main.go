@@ -47,6 +47,7 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 	section("Changing a space", slices.Concat(updateCommands(), scheduleCommands(), volumeCommands())...)
 	section("Templates", templateCommand(), globalCommand(), secretCommand(), jobDefaultsCommand())
 	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
+	section("Access and oversight", slices.Concat(teamCommands(), shareCommands(), quotaCommands(), auditCommands(), webhookCommands())...)
 	section("Running Yurt", slices.Concat([]*cobra.Command{serverCommand(), adminCommand()}, rolloutCommands(), doctorCommands())...)
 	root.AddCommand(versionCommand(), pluginCommand())
 	root.InitDefaultCompletionCmd()

@@ -17,6 +17,8 @@ const (
 	ManageSettings      Permission = "change the installation's settings"
 	ManageSharedVolumes Permission = "manage shared volumes"
 	AdoptVolumes        Permission = "adopt volumes that Nomad has"
+	ReadAudit           Permission = "read the audit log"
+	CreateForOthers     Permission = "create spaces for other people"
 	RunRiskyJobs        Permission = "run jobs that reach beyond their space"
 )
 

@@ -75,6 +75,13 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.doctorRoutes()
 	s.valueRoutes()
 	s.accountRoutes()
+	s.ssoRoutes()
+	s.peopleRoutes()
+	s.webhookRoutes()
+	s.auditRoutes()
+	s.quotaRoutes()
+	s.shareRoutes()
+	s.teamRoutes()
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.

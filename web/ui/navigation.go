@@ -14,6 +14,10 @@ var sections = []section{
 	{"Rollouts", "/rollouts", "restart", access.ManageSpaces},
 	{"Doctor", "/doctor", "pulse", access.ManageSettings},
 	{"Users", "/users", "people", access.ManageUsers},
+	{"Groups and roles", "/groups", "key", access.ManageUsers},
+	{"Quotas", "/quotas", "gauge", access.ManageUsers},
+	{"Audit log", "/audit", "list", access.ReadAudit},
+	{"Webhooks", "/webhooks", "external", access.ManageSettings},
 	{"Settings", "/settings", "sliders", access.ManageSettings},
 }
 
@@ -34,6 +38,9 @@ var icons = map[string]string{
 	"download": "M12 4v11m-4.5-4.5L12 15l4.5-4.5M4 20h16",
 	"edit":     "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
 	"exit":     "M10 4H4v16h6m5-12 4 4-4 4m4-4H9",
+	"gauge":    "M4 18a9 9 0 1 1 16 0M12 14l4-5",
+	"key":      "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M11.5 12.5 20 4m-3 3 3 3",
+	"list":     "M9 6h11M9 12h11M9 18h11M4 6h.5M4 12h.5M4 18h.5",
 	"info":     "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5.5M12 7.5v.2",
 	"layers":   "m12 3 9 5-9 5-9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5",
 	"people":   "M9 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7M2.5 20a6.5 5.5 0 0 1 13 0M16 4.7a3.5 3.5 0 0 1 0 6.6M18.5 15.3a5.5 5.5 0 0 1 3 4.7",
