@@ -83,7 +83,7 @@ func (s *Space) Zone() *time.Location {
 
 // StartPlan changes whenever a space's next start must be worked out afresh.
 func (s *Space) StartPlan() string {
-	if s.OwnerID == nil || s.Schedule.StartAt() == timetable.Off {
+	if s.OwnerID == nil || s.Owner.Suspended || s.Schedule.StartAt() == timetable.Off {
 		return ""
 	}
 	return s.Schedule.StartAt() + " " + s.Timezone()

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"gorm.io/gorm"
+)
 
 // TokenKind is what a token is good for. One kind never stands in for another.
 type TokenKind string
@@ -10,34 +14,44 @@ const (
 	APIToken   TokenKind = "api"
 	Session    TokenKind = "session"
 	SignInLink TokenKind = "link"
+	Challenge  TokenKind = "challenge" // half a sign-in, which a one-time code completes
 	AppTicket  TokenKind = "app-ticket"
 	AppPass    TokenKind = "app-pass"
 )
 
 // Token is a credential. Only the hash of its secret is kept.
 type Token struct {
-	ID        string
-	UserID    string
-	User      *User
-	Kind      TokenKind
-	Name      string  // of an AppTicket or an AppPass, the one app that it opens
-	ParentID  *string // the token that it is revoked with
-	Hash      string
-	CreatedAt time.Time
-	ExpiresAt *time.Time
+	ID         string
+	UserID     string
+	User       *User
+	Kind       TokenKind
+	Name       string  // of an AppTicket or an AppPass, the one app that it opens
+	ParentID   *string // the token that it is revoked with
+	Hash       string
+	Scopes     []string `gorm:"serializer:json"` // of an APIToken; none leaves it all of its user's rights
+	Address    string   // where a Session began
+	Browser    string   // the User-Agent that a Session began with
+	LastUsedAt *time.Time
+	CreatedAt  time.Time
+	ExpiresAt  *time.Time
 }
 
 const unexpired = "(tokens.expires_at IS NULL OR tokens.expires_at > ?)"
 
-// TokenByHash finds an unexpired token, with its user.
+// usableTokens selects the unexpired tokens of users who are not suspended, with those users.
+func (q Queries) usableTokens() *gorm.DB {
+	return q.db.Joins("User").Where(`NOT "User".suspended AND `+unexpired, Now())
+}
+
+// TokenByHash finds a usable token, with its user.
 func (q Queries) TokenByHash(kind TokenKind, hash string) (*Token, error) {
-	query := q.db.Joins("User").Where("hash = ? AND kind = ? AND "+unexpired, hash, kind, Now())
+	query := q.usableTokens().Where("hash = ? AND kind = ?", hash, kind)
 	return one[Token](query, "such token of kind", string(kind))
 }
 
-// Token finds an unexpired token by ID, with its user.
+// Token finds a usable token by ID, with its user.
 func (q Queries) Token(id string) (*Token, error) {
-	return one[Token](q.db.Joins("User").Where("tokens.id = ? AND "+unexpired, id, Now()), "token", id)
+	return one[Token](q.usableTokens().Where("tokens.id = ?", id), "token", id)
 }
 
 // Tokens lists a user's unexpired tokens of one kind, newest first.
@@ -63,4 +77,15 @@ func (tx *Tx) RemoveToken(userID, id string) error {
 func (tx *Tx) RemoveSignIns(userID, keep string) error {
 	tx.announce(Changed{Subject: AccessChanged, ID: userID})
 	return tx.db.Where("user_id = ? AND kind <> ? AND id <> ?", userID, APIToken, keep).Delete(&Token{}).Error
+}
+
+// RemoveLinks ends a user's unused sign-in links.
+func (tx *Tx) RemoveLinks(userID string) error {
+	tx.announce(Changed{Subject: AccessChanged, ID: userID})
+	return tx.db.Where("user_id = ? AND kind = ?", userID, SignInLink).Delete(&Token{}).Error
+}
+
+// MarkUsed records that a token is in use, unless that has been recorded since the given time.
+func (tx *Tx) MarkUsed(id string, since time.Time) error {
+	return tx.db.Model(&Token{}).Where("id = ? AND (last_used_at IS NULL OR last_used_at < ?)", id, since).Update("last_used_at", Now()).Error
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 	"time"
+
+	"gorm.io/gorm"
 )
 
 // Role is what a user is trusted with.
@@ -14,7 +16,7 @@ const (
 	Member Role = "member"
 )
 
-// User is a person with an account.
+// User is a person or a program with an account.
 type User struct {
 	ID           string
 	Username     string // lower case
@@ -22,6 +24,8 @@ type User struct {
 	PasswordHash string // empty: the user cannot sign in by password
 	Role         Role
 	Timezone     string
+	Suspended    bool // no credential works, and no space runs
+	Service      bool // a program's account, which only API tokens open
 	CreatedAt    time.Time
 }
 
@@ -39,9 +43,14 @@ func (q Queries) UserNamed(name string) (*User, error) {
 	return one[User](q.db.Where("username = ? OR (email <> '' AND lower(email) = lower(?))", name, name), "user", name)
 }
 
-// FirstAdmin finds the admin with the oldest account.
+// activeAdmins selects the admins who can sign in.
+func (q Queries) activeAdmins() *gorm.DB {
+	return q.db.Where("role = ? AND NOT suspended AND NOT service", Admin)
+}
+
+// FirstAdmin finds the active admin with the oldest account.
 func (q Queries) FirstAdmin() (*User, error) {
-	return one[User](q.db.Where("role = ?", Admin).Order("created_at, id"), "user with the role", string(Admin))
+	return one[User](q.activeAdmins().Order("created_at, id"), "user with the role", string(Admin))
 }
 
 // Users lists every user by name.
@@ -52,8 +61,43 @@ func (tx *Tx) AddUser(user *User) error {
 	return conflict(tx.db.Create(user).Error, "a user with the name %q or that e-mail address already exists", user.Username)
 }
 
-// SaveUser stores changes to a user.
+// SaveUser stores changes to a user, unless they would leave no active admin.
 func (tx *Tx) SaveUser(user *User) error {
+	if user.Role != Admin || user.Suspended {
+		if err := tx.spareLastAdmin(user); err != nil {
+			return err
+		}
+	}
 	tx.announce(Changed{Subject: AccessChanged, ID: user.ID})
 	return conflict(tx.db.Select("*").Updates(user).Error, "another user has that name or e-mail address")
+}
+
+// RemoveUser forgets a user who owns no space or volume and is not the last active admin.
+func (tx *Tx) RemoveUser(user *User) error {
+	if err := tx.spareLastAdmin(user); err != nil {
+		return err
+	}
+	tx.announce(Changed{Subject: AccessChanged, ID: user.ID})
+	return conflict(tx.db.Delete(&User{ID: user.ID}).Error, "%s still owns spaces or volumes; transfer or delete them first", user.Username)
+}
+
+func (tx *Tx) spareLastAdmin(user *User) error {
+	admins, err := all[User](tx.activeAdmins().Limit(2))
+	if err == nil && len(admins) == 1 && admins[0].ID == user.ID {
+		return Errorf(ErrConflict, "%s is the last active admin; make someone else an admin first", user.Username)
+	}
+	return err
+}
+
+// BeforeSave is GORM's hook. Every way to start a space ends in a save, so this is
+// the one place that keeps the spaces of a suspended owner stopped.
+func (s *Space) BeforeSave(db *gorm.DB) error {
+	if s.Wanted != WantRunning || s.OwnerID == nil || s.SubmittedRun == s.Run {
+		return nil
+	}
+	suspended, err := all[User](db.Where("id = ? AND suspended", *s.OwnerID))
+	if len(suspended) > 0 {
+		return Errorf(ErrConflict, "space %q cannot start while its owner, %s, is suspended", s.Name, suspended[0].Username)
+	}
+	return err
 }

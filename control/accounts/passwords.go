@@ -23,6 +23,8 @@ const (
 	passwordCost     = 11
 )
 
+var errPasswordsOff = model.Errorf(model.ErrForbidden, "passwords are turned off here; people sign in with single sign-on")
+
 func hashPassword(field, password string) (string, error) {
 	if utf8.RuneCountInString(password) < shortestPassword || len(password) > longestPassword {
 		return "", wire.FieldErrors{field: fmt.Sprintf("must have at least %d characters and at most %d bytes", shortestPassword, longestPassword)}
@@ -42,6 +44,9 @@ func passwordMatches(hash, password string) bool {
 
 // SignIn checks a password that came from a network address, and starts a session.
 func (s *Service) SignIn(ctx context.Context, name, password, address string) (Credential, error) {
+	if s.PasswordsOff {
+		return Credential{}, errPasswordsOff
+	}
 	if err := s.attempts.allow(address, name); err != nil {
 		return Credential{}, err
 	}

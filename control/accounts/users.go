@@ -18,6 +18,9 @@ import (
 
 // Service is the use cases of accounts.
 type Service struct {
+	// PasswordsOff leaves single sign-on, and links from the server's machine, as the only ways to sign in.
+	PasswordsOff bool
+
 	db       *model.DB
 	hub      *live.Hub
 	attempts *attempts

@@ -18,7 +18,7 @@ import (
 
 type actorKey struct{}
 
-// From returns the actor of a request: the zero Actor if nobody is signed in.
+// From returns the actor of a request: one with only an Address if nobody is signed in.
 func From(ctx context.Context) model.Actor {
 	who, _ := ctx.Value(actorKey{}).(model.Actor)
 	return who
@@ -42,6 +42,7 @@ func (d *Door) Identify(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
+		who.Address = c.RealIP()
 		c.SetRequest(request.WithContext(context.WithValue(request.Context(), actorKey{}, who)))
 		return next(c)
 	}
