@@ -65,6 +65,7 @@ type Space struct {
 	Template *Template
 	Schedule Schedule
 	Volumes  []Volume `gorm:"many2many:mounts"` // all that it uses
+	Guests   []Guest
 }
 
 // Want sets a goal together with the state that goes with it, so that whoever waits
@@ -120,9 +121,10 @@ func (s *Space) Changed(subject Subject) Changed {
 	return changed
 }
 
-// spaces selects spaces with their owners, templates, schedules and volumes.
+// spaces selects spaces with their owners, templates, schedules, volumes and guests.
 func (q Queries) spaces() *gorm.DB {
-	return q.db.Joins("Owner").Joins("Template").Joins("Schedule").Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
+	return q.db.Joins("Owner").Joins("Template").Joins("Schedule").Preload("Guests.User").
+		Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
 }
 
 // Space finds a space by ID.
@@ -138,6 +140,7 @@ func (q Queries) SpaceNamed(owner, name string) (*Space, error) {
 // SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all.
 type SpaceFilter struct {
 	OwnerID            string
+	OpenTo             string // a user's ID: theirs, and those shared with them
 	Owner, Template    string // names
 	State              wire.State
 	Outdated, Unused   bool
@@ -160,6 +163,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		if match[1] != "" {
 			query = query.Where(match[0], match[1])
 		}
+	}
+	if filter.OpenTo != "" {
+		query = query.Where("spaces.owner_id = ? OR spaces.id IN (?)", filter.OpenTo, q.guestSpaces(filter.OpenTo))
 	}
 	if filter.Outdated {
 		query = query.Where(`"Template".published NOT IN (0, spaces.version)`)
@@ -226,7 +232,10 @@ func (tx *Tx) SaveSpace(space *Space) error {
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrStale
 	}
-	return conflict(result.Error, nameTaken, space.Name)
+	if result.Error != nil {
+		return conflict(result.Error, nameTaken, space.Name)
+	}
+	return tx.dismissGuests(space)
 }
 
 // RemoveSpace forgets a space that has no volumes left.

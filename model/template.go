@@ -15,6 +15,7 @@ type Template struct {
 	Name          string
 	Published     int // the version that new spaces get; 0 while there are only drafts
 	Deprecated    string
+	OnlyFor       Set                       // the groups that see it; empty for everyone
 	AcceptedRisks []wire.RiskKind           `gorm:"serializer:json"` // kinds of risk that members may run
 	SecretGrants  map[string]wire.SecretUse `gorm:"serializer:json"`
 	CreatedAt     time.Time

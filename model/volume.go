@@ -24,6 +24,7 @@ type Volume struct {
 	Spec      string // JSON, with secrets named but not included
 	// Registered storage existed before Yurt knew of it, and is not Yurt's to erase.
 	Registered bool
+	OnlyFor    Set // the groups that see a shared one; empty for everyone
 
 	Size, WantedSize int64   // bytes
 	SnapshotID       *string // what it will be made from, until it is

@@ -1,29 +1,11 @@
-// Package access is the one place that decides who may do what. It reads only
-// what it is given, and the other control packages ask it before they act.
+// Package access is the one place that decides who may do what. The other control
+// packages ask it before they act. It changes nothing.
 package access
 
 import (
+	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 )
-
-// Permission is a right over more than one's own things.
-type Permission string
-
-// The permissions. Each reads as the end of "you may not ...".
-const (
-	ManageTemplates     Permission = "manage templates"
-	ManageUsers         Permission = "manage users"
-	ManageSpaces        Permission = "manage other people's spaces"
-	ManageSettings      Permission = "change the installation's settings"
-	ManageSharedVolumes Permission = "manage shared volumes"
-	AdoptVolumes        Permission = "adopt volumes that Nomad has"
-	ReadAudit           Permission = "read the audit log"
-	CreateForOthers     Permission = "create spaces for other people"
-	RunRiskyJobs        Permission = "run jobs that reach beyond their space"
-)
-
-// Can reports whether who has a permission.
-func Can(who model.Actor, _ Permission) bool { return who.Role == model.Admin }
 
 // SignedIn refuses nobody, the zero Actor.
 func SignedIn(who model.Actor) error {
@@ -33,61 +15,134 @@ func SignedIn(who model.Actor) error {
 	return nil
 }
 
-// Require refuses whoever lacks a permission.
-func Require(who model.Actor, permission Permission) error {
-	if err := SignedIn(who); err != nil {
-		return err
-	}
-	if !Can(who, permission) {
-		return model.Errorf(model.ErrForbidden, "you may not %s; ask an admin", permission)
-	}
-	return nil
-}
-
-// Action is something done to a space.
+// Action is something done to a space or a volume.
 type Action int
 
-// The actions on a space.
+// The actions.
 const (
-	See    Action = iota // its state and timeline
-	Manage               // start, stop, delete, read its tasks' logs
-	Enter                // run anything in it, or read its files
+	See     Action = iota // its state and timeline
+	Inspect               // read its tasks' logs
+	Manage                // start, stop, update, rename, schedule
+	Dispose               // delete it, or end what its owner shared
+	Enter                 // run anything in it, or read its files
+	Invite                // let others in
 )
 
-// Sees reports whether who may know of the spaces of the user with this ID.
+// SeesAll reports whether who may know of everyone's spaces and volumes.
+func SeesAll(who model.Actor) bool { return CanRead(who, ManageSpaces) || Can(who, EnterSpaces) }
+
+// Sees reports whether who may know of all the spaces of the user with this ID.
 func Sees(who model.Actor, ownerID string) bool {
-	return ownerID != "" && ownerID == who.UserID || Can(who, ManageSpaces)
+	return ownerID != "" && ownerID == who.UserID || SeesAll(who)
+}
+
+// guestLevel returns how far a space is shared with who, or "".
+func guestLevel(who model.Actor, space *model.Space) (level wire.GuestLevel) {
+	for _, guest := range space.Guests {
+		if level != wire.ToManage && guest.Includes(who) {
+			level = guest.Level
+		}
+	}
+	return level
 }
 
 // Space refuses an action on a space. Whoever may not see it gets the answer for
 // a missing one, under the name by which they asked.
 func Space(who model.Actor, space *model.Space, action Action, askedAs string) error {
-	switch {
-	case space.OwnedBy(who.UserID):
-		return nil
-	case !Can(who, ManageSpaces):
+	owner, level := space.OwnedBy(who.UserID), guestLevel(who, space)
+	if !owner && level == "" && !SeesAll(who) {
 		return model.NotFound("space", askedAs)
-	case action == Enter:
-		return model.Errorf(model.ErrForbidden, "only its owner may enter space %q", space.Name)
 	}
-	return nil
-}
-
-// Volume refuses an action on a volume, as Space does. Everyone may see a shared one.
-func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
+	refuse := func(what string) error {
+		return model.Errorf(model.ErrForbidden, "you may not %s space %q; ask its owner", what, space.Name)
+	}
+	manager := owner || holds(who, ManageSpaces)
 	switch {
-	case volume.OwnerID == nil && action != See:
-		return Require(who, ManageSharedVolumes)
-	case volume.OwnerID != nil && !Sees(who, *volume.OwnerID):
-		return model.NotFound("volume", askedAs)
+	case action == Inspect && !manager && level == "":
+		return refuse("read the logs of")
+	case action == Manage && !manager && level != wire.ToManage:
+		return refuse("change")
+	case action == Dispose && !manager:
+		return refuse("delete or unshare")
+	case action == Enter && !owner && level == "" && !holds(who, EnterSpaces):
+		return refuse("enter")
+	case action == Invite && !owner:
+		return refuse("share")
 	}
-	return nil
+	return withinAction(who, action)
 }
 
-// Template hides a template that has only drafts from those who cannot publish it.
+func withinAction(who model.Actor, action Action) error {
+	switch action {
+	case Manage, Dispose:
+		return Within(who, ScopeSpaces)
+	case Enter, Invite:
+		return Within(who, ScopeConnect)
+	default:
+		return nil
+	}
+}
+
+// admitted reports whether who is among those for whom a template or a shared volume is meant.
+func admitted(who model.Actor, onlyFor model.Set) bool {
+	return onlyFor == "" || onlyFor.Meets(who.Groups)
+}
+
+// MayMount reports whether the spaces of who may mount a shared volume.
+func MayMount(who model.Actor, volume *model.Volume) bool {
+	return admitted(who, volume.OnlyFor) || holds(who, ManageSharedVolumes)
+}
+
+// Volume refuses an action on a volume, as Space does. To Enter one is to give it, or a copy, to a space.
+func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
+	shared := volume.OwnerID == nil
+	switch {
+	case shared && !MayMount(who, volume) && !Can(who, ReadEverything), !shared && !Sees(who, *volume.OwnerID):
+		return model.NotFound("volume", askedAs)
+	case action == See:
+		return nil
+	case shared:
+		return Require(who, ManageSharedVolumes)
+	case *volume.OwnerID == who.UserID:
+		return Within(who, ScopeSpaces)
+	case action == Enter:
+		return Require(who, EnterSpaces)
+	}
+	return Require(who, ManageSpaces)
+}
+
+// Template hides a template that has only drafts, or is meant for other groups, from those who do not manage templates.
 func Template(who model.Actor, template *model.Template) error {
-	if template.Published == 0 && !Can(who, ManageTemplates) {
+	if (template.Published == 0 || !admitted(who, template.OnlyFor)) && !holds(who, ManageTemplates) && !Can(who, ReadEverything) {
 		return model.NotFound("template", template.Name)
 	}
 	return SignedIn(who)
+}
+
+// UseTemplate refuses a space from a version of a template that who may only look at.
+func UseTemplate(who model.Actor, template *model.Template, version int) error {
+	if !holds(who, ManageTemplates) && (version == 0 || !admitted(who, template.OnlyFor)) {
+		return model.Errorf(model.ErrForbidden, "you may look at template %q, but it is not meant for you to use", template.Name)
+	}
+	return nil
+}
+
+// Rewrite refuses a change to what a template runs by someone who lacks the power that
+// admins have lent it, since its next version would wield that power.
+func Rewrite(who model.Actor, template *model.Template) error {
+	switch {
+	case len(template.AcceptedRisks) > 0 && !holds(who, RunRiskyJobs):
+		return model.Errorf(model.ErrForbidden, "template %q may reach beyond its spaces, so only those who may run such jobs can change it; ask an admin", template.Name)
+	case len(template.SecretGrants) > 0 && !holds(who, ManageSettings):
+		return model.Errorf(model.ErrForbidden, "template %q is granted secrets, so only those who may grant them can change it; ask an admin", template.Name)
+	}
+	return nil
+}
+
+// Vouch refuses to let who publish or open a job with risks that they may not run themselves.
+func Vouch(who model.Actor) error {
+	if !holds(who, RunRiskyJobs) {
+		return model.Errorf(model.ErrForbidden, "only those who may run jobs that reach beyond their space can publish or open one; save a draft, and ask an admin")
+	}
+	return nil
 }
