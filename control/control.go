@@ -24,6 +24,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/rollouts"
 	"github.com/yurt-spaces/yurt/control/schedules"
 	"github.com/yurt-spaces/yurt/control/spaces"
+	"github.com/yurt-spaces/yurt/control/sso"
 	"github.com/yurt-spaces/yurt/control/teams"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/control/volumes"
@@ -40,6 +41,9 @@ type Options struct {
 	URL        string // where people reach the server
 	AppsDomain apps.Domain
 	Log        *slog.Logger
+
+	SSO         sso.Settings
+	NoPasswords bool
 }
 
 // Control is every use case.
@@ -47,6 +51,7 @@ type Control struct {
 	URL string // where people reach the server
 
 	Accounts   *accounts.Service
+	SSO        *sso.Service
 	Agents     *agents.Registry
 	Apps       *apps.Service
 	Files      *files.Service
@@ -73,6 +78,8 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
 	}
+	c.Accounts.PasswordsOff = options.NoPasswords
+	c.SSO = &sso.Service{Settings: options.SSO, DB: db, Accounts: c.Accounts, Values: c.Values, Log: options.Log}
 	c.Profiles = &profiles.Service{DB: db, Values: c.Values}
 	if c.Agents, err = agents.New(ctx, agents.Parts{DB: db, Nomad: cluster, Hub: hub, Profiles: c.Profiles}); err != nil {
 		return nil, err
@@ -112,7 +119,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 // Run does the work that no request waits for, until ctx ends.
 func (c *Control) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run} {
+	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run, c.SSO.Run} {
 		loops.Go(func() { run(ctx) })
 	}
 	loops.Wait()

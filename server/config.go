@@ -19,6 +19,11 @@ type Config struct {
 	URL     string // where people reach the server; default: the listener's address
 	// AppsDomain is the parent of apps' host names; default: localhost, if URL is on loopback.
 	AppsDomain string
+	// TrustedProxies are the addresses and ranges whose X-Forwarded-For counts.
+	TrustedProxies []string
+
+	OIDC        OIDC
+	NoPasswords bool
 
 	// Local runs a private Nomad, in place of the one that NOMAD_ADDR names.
 	Local       bool

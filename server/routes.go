@@ -30,10 +30,10 @@ func contentSecurityPolicy(domain apps.Domain) string {
 	return policy
 }
 
-func newRouter() *echo.Echo {
+func newRouter(clientAddress echo.IPExtractor) *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = answerError
-	e.IPExtractor = echo.ExtractIPDirect()
+	e.IPExtractor = clientAddress
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
 		slog.Error("a request panicked", "error", err, "stack", string(stack))
 		return err
@@ -42,8 +42,8 @@ func newRouter() *echo.Echo {
 }
 
 // routes is everything that the server's main listener answers.
-func routes(c *control.Control, serverURL *url.URL, dir dataDir) http.Handler {
-	e := newRouter()
+func routes(c *control.Control, serverURL *url.URL, dir dataDir, clientAddress echo.IPExtractor) http.Handler {
+	e := newRouter(clientAddress)
 	e.Use(decodeParams, middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy(c.Apps.Domain), ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
@@ -57,13 +57,13 @@ func routes(c *control.Control, serverURL *url.URL, dir dataDir) http.Handler {
 	rest := e.Group(api.Prefix, neverCache, door.Identify)
 	rest.GET("/spaces/:space/stream", spaces.Stream, door.Lasting)
 	api.Mount(e, rest, c)
-	web.Mount(e.Group("", neverCache, door.Identify, web.WithShortcuts(c)), c, door, serverURL)
+	web.Mount(e.Group("", neverCache, door.Identify, web.WithShortcuts(c), web.WithSSO(c)), c, door, serverURL)
 	return gateway.NewApps(c, serverURL).Before(e)
 }
 
 // agentRoutes is all that a space can reach through local mode's socket.
 func agentRoutes(c *control.Control) *echo.Echo {
-	e := newRouter()
+	e := newRouter(echo.ExtractIPDirect())
 	e.GET(protocol.Path, gateway.Gateway{Control: c}.Agent)
 	return e
 }

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/yurt-spaces/yurt/control"
@@ -29,6 +30,8 @@ type server struct {
 	url     *url.URL
 	local   *localNomad // nil on an existing cluster
 	control *control.Control
+
+	clientAddress echo.IPExtractor
 }
 
 // Run serves until ctx ends. It tells the person who started it how to get in on out.
@@ -54,6 +57,9 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	if s.url, err = config.publicURL(listener.Addr()); err != nil {
 		return err
 	}
+	if s.clientAddress, err = config.clientAddress(); err != nil {
+		return err
+	}
 	if err := s.wire(ctx, db); err != nil {
 		return err
 	}
@@ -64,7 +70,10 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 }
 
 func (s *server) wire(ctx context.Context, db *model.DB) (err error) {
-	options := control.Options{DB: db, URL: s.url.String(), Log: slog.Default()}
+	options := control.Options{DB: db, URL: s.url.String(), Log: slog.Default(), NoPasswords: s.config.NoPasswords}
+	if options.SSO, err = s.config.singleSignOn(options.URL); err != nil {
+		return err
+	}
 	if options.AppsDomain, err = s.config.appsDomain(s.url); err != nil {
 		return err
 	}
@@ -99,7 +108,11 @@ func (s *server) welcome(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "Yurt is at %s\n", s.url)
-	if admin.PasswordHash != "" && s.local == nil {
+	identity, err := s.control.SSO.Identity(ctx, admin.Actor())
+	if err != nil {
+		return err
+	}
+	if hasWayIn := identity != nil || admin.PasswordHash != "" && !s.config.NoPasswords; hasWayIn && s.local == nil {
 		return nil
 	}
 	link, err := signInLink(ctx, s.control.Accounts, s.url.String(), admin.Username)
@@ -122,7 +135,9 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 		parts.Go(func() error { return serveHTTP(running, socket, agentRoutes(s.control)) })
 		parts.Go(func() error { return s.local.run(running) })
 	}
-	parts.Go(func() error { return serveHTTP(running, listener, routes(s.control, s.url, dataDir(s.config.DataDir))) })
+	parts.Go(func() error {
+		return serveHTTP(running, listener, routes(s.control, s.url, dataDir(s.config.DataDir), s.clientAddress))
+	})
 	parts.Go(func() error { s.control.Run(running); return nil })
 
 	select {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 	_ "time/tzdata" // people's time zones must not depend on the machine's packages
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,7 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			slog.SetDefault(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			config.OIDC.ClientSecret = os.Getenv("YURT_OIDC_CLIENT_SECRET") // no flag: anyone can read a process's arguments
 			return server.Run(untilSignal(), config, cmd.OutOrStdout())
 		},
 	}
@@ -47,7 +49,25 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	namespaceFlags(flags, &config)
 	flags.StringVar(&config.AgentURL, "agent-url", "", "where Nomad's nodes and spaces reach the server (default: --url)")
 	flags.StringVar(&config.AgentCAFile, "agent-ca", "", "PEM file of roots that spaces need to trust the server")
+	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxies", nil, "addresses and ranges of the proxies whose X-Forwarded-For counts")
+	flags.BoolVar(&config.NoPasswords, "no-passwords", false, "turn sign-in by password off, in favour of single sign-on")
+	oidcFlags(flags, &config.OIDC)
 	return cmd
+}
+
+func oidcFlags(flags *pflag.FlagSet, oidc *server.OIDC) {
+	flags.StringVar(&oidc.Issuer, "oidc-issuer", "", "URL of the OpenID Connect provider for single sign-on")
+	flags.StringVar(&oidc.Name, "oidc-name", "single sign-on", "what the sign-in page calls the provider")
+	flags.StringVar(&oidc.ClientID, "oidc-client-id", "", "Yurt's client ID at the provider")
+	flags.StringVar(&oidc.ClientSecretFile, "oidc-client-secret-file", "", "file with the client's secret (default: the variable YURT_OIDC_CLIENT_SECRET)")
+	flags.StringSliceVar(&oidc.Scopes, "oidc-scopes", []string{"profile", "email", "offline_access"}, "scopes to ask for, besides openid")
+	flags.StringToStringVar(&oidc.Params, "oidc-params", nil, "more parameters for the provider's sign-in page, as NAME=VALUE")
+	flags.StringSliceVar(&oidc.Domains, "oidc-domains", nil, "domains whose verified addresses may sign in (default: everyone at the provider)")
+	flags.StringVar(&oidc.GroupsClaim, "oidc-groups-claim", "", "claim that sets people's groups (default: groups are set in Yurt)")
+	flags.StringSliceVar(&oidc.Roles, "oidc-roles", nil, "VALUE=ROLE rules for the roles claim; the first match wins (default: roles are set in Yurt)")
+	flags.StringVar(&oidc.RolesClaim, "oidc-roles-claim", "groups", "claim that --oidc-roles reads")
+	flags.DurationVar(&oidc.Recheck, "oidc-recheck", 5*time.Minute, "how often to ask the provider whether people still have access")
+	flags.DurationVar(&oidc.Grace, "oidc-grace", 24*time.Hour, "how long access lasts while the provider cannot be asked")
 }
 
 func namespaceFlags(flags *pflag.FlagSet, config *server.Config) {

@@ -75,7 +75,6 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.doctorRoutes()
 	s.valueRoutes()
 	s.accountRoutes()
-	s.ssoRoutes()
 	s.peopleRoutes()
 	s.webhookRoutes()
 	s.auditRoutes()

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// Identity ties an account to a person at the single sign-on provider.
+type Identity struct {
+	UserID        string `gorm:"primaryKey"`
+	Issuer        string
+	Subject       string
+	RefreshSealed string    // empty: the provider cannot be asked about them
+	ConfirmedAt   time.Time // when the provider last vouched for them
+	Lapsed        bool      // the user's suspension is the provider's doing, not an admin's
+}
+
+// Identity finds the identity of a provider's subject.
+func (q Queries) Identity(issuer, subject string) (*Identity, error) {
+	return one[Identity](q.db.Where("issuer = ? AND subject = ?", issuer, subject), "identity", subject)
+}
+
+// IdentityOf finds a user's identity at a provider.
+func (q Queries) IdentityOf(issuer, userID string) (*Identity, error) {
+	return one[Identity](q.db.Where("issuer = ? AND user_id = ?", issuer, userID), "identity of user", userID)
+}
+
+// ActiveIdentities lists a provider's identities whose users are not suspended, longest unconfirmed first.
+func (q Queries) ActiveIdentities(issuer string) ([]Identity, error) {
+	return all[Identity](q.db.Where("issuer = ? AND user_id IN (SELECT id FROM users WHERE NOT suspended)", issuer).Order("confirmed_at"))
+}
+
+// SetIdentity stores a user's identity, in place of any that they had.
+func (tx *Tx) SetIdentity(identity *Identity) error {
+	return conflict(tx.db.Save(identity).Error, "that identity is linked to another account")
+}
+
+// RemoveTokens revokes every credential of a user.
+func (tx *Tx) RemoveTokens(userID string) error {
+	tx.announce(Changed{Subject: AccessChanged, ID: userID})
+	return tx.db.Where("user_id = ?", userID).Delete(&Token{}).Error
+}
+
+// AfterUpdate is GORM's hook. Whoever saves a user as suspended takes the suspension
+// over from the provider, so that signing in there cannot undo an admin's decision.
+func (u *User) AfterUpdate(db *gorm.DB) error {
+	if !u.Suspended {
+		return nil
+	}
+	return db.Model(&Identity{}).Where("user_id = ? AND lapsed", u.ID).Update("lapsed", false).Error
+}

@@ -1,3 +1,0 @@
-package api
-
-func (s server) ssoRoutes() {}

@@ -1,0 +1,46 @@
+package server
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestClientAddress(t *testing.T) {
+	for rule, tc := range map[string]struct{ proxies, peer, forwarded, want string }{
+		"no proxy is trusted unasked":     {"", "127.0.0.1", "192.0.2.1", "127.0.0.1"},
+		"a private address is no proxy":   {"10.0.0.5", "10.0.0.6", "192.0.2.1", "10.0.0.6"},
+		"a proxy names the client":        {"10.0.0.5", "10.0.0.5", "192.0.2.1", "192.0.2.1"},
+		"what the client sent is ignored": {"10.0.0.5", "10.0.0.5", "192.0.2.9, 192.0.2.1", "192.0.2.1"},
+		"proxies can be chained":          {"10.0.0.0/24 ::1", "[::1]", "192.0.2.1, 10.0.0.7", "192.0.2.1"},
+	} {
+		extract, err := Config{TrustedProxies: strings.Fields(tc.proxies)}.clientAddress()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := extract(&http.Request{RemoteAddr: tc.peer + ":1234", Header: http.Header{"X-Forwarded-For": {tc.forwarded}}}); got != tc.want {
+			t.Errorf("%s: got %s, want %s", rule, got, tc.want)
+		}
+	}
+	if _, err := (Config{TrustedProxies: []string{"proxy"}}).clientAddress(); err == nil {
+		t.Error("a host name was accepted as a proxy")
+	}
+}
+
+func TestBadSingleSignOnFlagsAreNamed(t *testing.T) {
+	for want, spoil := range map[string]func(*Config){
+		"--no-passwords":            func(c *Config) { *c = Config{NoPasswords: true} },
+		"https":                     func(c *Config) { c.OIDC.Issuer = "http://id.example.com" },
+		"--oidc-client-id":          func(c *Config) { c.OIDC.ClientID = "" },
+		"--oidc-client-secret-file": func(c *Config) { c.OIDC.ClientSecretFile = t.TempDir() },
+		"--oidc-roles":              func(c *Config) { c.OIDC.Roles = []string{"admin"} },
+		"--oidc-recheck":            func(c *Config) { c.OIDC.Recheck = 0 },
+	} {
+		config := Config{OIDC: OIDC{Issuer: "https://id.example.com", ClientID: "yurt", Recheck: time.Minute, Grace: time.Hour}}
+		spoil(&config)
+		if _, err := config.singleSignOn("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error about %s", err, want)
+		}
+	}
+}
