@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,12 +14,17 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/web/problem"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 func (d dashboard) newSpaceRoutes(g *echo.Group) {
 	g.GET("/spaces/new", show(d.newSpacePage))
 	g.POST("/spaces/new", handle(d.createSpace))
+	g.POST("/spaces/new/cost", show(func(r request) (templ.Component, error) {
+		wanted, err := d.typedSpace(r)
+		return d.cost(r, wanted), err
+	}))
 }
 
 func newSpaceURL(template string) string { return link("/spaces/new", "template", template) }
@@ -38,6 +45,8 @@ type spaceForm struct {
 	name      string
 	variables []ui.Field
 	carried   []string // names and values that say which existing data it starts with
+	owner     *string  // nil for whoever may not make spaces for others
+	cost      templ.Component
 }
 
 // newSpacePage asks for a template, and then for the rest. A link may fill in any field.
@@ -55,7 +64,34 @@ func (d dashboard) newSpacePage(r request) (templ.Component, error) {
 	form.variables, form.carried = variableFields(template.Variables, base, r.QueryParams()), carriedFields(r)
 	suggestion, err := d.suggestName(r, template.Name)
 	form.name = cmp.Or(r.QueryParam("name"), suggestion)
+	if access.Can(r.who, access.CreateForOthers) {
+		form.owner = new(r.QueryParam("owner"))
+	}
+	form.cost = d.cost(r, requestFor(r, template, base, form.shown(r)))
 	return newSpaceView(form), err
+}
+
+// shown returns the variables' fields as the page has them.
+func (f spaceForm) shown(r request) url.Values {
+	if r.Request().Method == http.MethodPost {
+		return r.form()
+	}
+	fields := url.Values{}
+	for _, field := range f.variables {
+		fields[field.Name] = field.Chosen
+		if field.Kind != ui.Checks {
+			fields.Set(field.Name, field.Value)
+		}
+	}
+	return fields
+}
+
+func (d dashboard) cost(r request, wanted wire.NewSpace) templ.Component {
+	estimate, err := d.Spaces.Estimate(r.ctx, r.who, wanted)
+	if err != nil {
+		return unknownCost(problem.From(err))
+	}
+	return costView(estimate)
 }
 
 // carriedFields is what a volume's page has put in the link, and each step hands on.
@@ -86,8 +122,8 @@ func presetOf(template wire.Template, name string) wire.Preset {
 
 func (f spaceForm) presetLinks() []ui.Link {
 	to := func(label, preset string) ui.Link {
-		url := link("/spaces/new", append([]string{"template", f.template.Name, "version", f.version, "preset", preset}, f.carried...)...)
-		return ui.Link{Label: label, URL: url, Current: preset == f.preset.Name}
+		address := link("/spaces/new", append([]string{"template", f.template.Name, "version", f.version, "preset", preset}, f.carried...)...)
+		return ui.Link{Label: label, URL: address, Current: preset == f.preset.Name}
 	}
 	links := []ui.Link{to("Defaults", "")}
 	for _, preset := range f.template.Presets {
@@ -110,21 +146,37 @@ func (d dashboard) suggestName(r request, template string) (string, error) {
 }
 
 func (d dashboard) createSpace(r request) error {
-	wanted := wire.NewSpace{
-		Name: r.FormValue("name"), Template: r.FormValue("template"), Version: r.number("version"), Preset: r.FormValue("preset"),
-		Volumes: volumeChoices(r),
-	}
-	template, err := d.Catalog.Get(r.ctx, r.who, wanted.Template, wanted.Version)
+	wanted, err := d.typedSpace(r)
 	if err != nil {
 		return err
 	}
-	base := d.valuesLike(r, presetOf(template, wanted.Preset))
-	wanted.Variables = changedVariables(template.Variables, base, r.form())
+	space, err := d.Spaces.Create(r.ctx, r.who, wanted)
+	if err == nil && space.Owner != r.who.Name {
+		if _, hidden := d.Spaces.Get(r.ctx, r.who, space.ID); hidden != nil {
+			return r.finish(nil, d.newSpacePage, "/spaces", "Created "+space.Name+" for "+space.Owner+".")
+		}
+	}
+	return r.finish(problem.AtName(err), d.newSpacePage, spaceURL(space), "")
+}
+
+func (d dashboard) typedSpace(r request) (wire.NewSpace, error) {
+	template, err := d.Catalog.Get(r.ctx, r.who, r.FormValue("template"), r.number("version"))
+	if err != nil {
+		return wire.NewSpace{}, err
+	}
+	return requestFor(r, template, d.valuesLike(r, presetOf(template, r.FormValue("preset"))), r.form()), nil
+}
+
+// requestFor lays the variables' fields over the values that the form started from.
+func requestFor(r request, template wire.Template, base wire.Values, fields url.Values) wire.NewSpace {
+	wanted := wire.NewSpace{
+		Name: r.FormValue("name"), Owner: r.FormValue("owner"), Template: template.Name, Version: r.number("version"),
+		Preset: r.FormValue("preset"), Volumes: volumeChoices(r), Variables: changedVariables(template.Variables, base, fields),
+	}
 	for _, variable := range template.Variables {
 		if _, changed := wanted.Variables[variable.Name]; !changed && base[variable.Name] != nil {
 			wanted.Variables[variable.Name] = base[variable.Name]
 		}
 	}
-	space, err := d.Spaces.Create(r.ctx, r.who, wanted)
-	return r.finish(err, d.newSpacePage, spaceURL(space), "")
+	return wanted
 }

@@ -1,5 +1,60 @@
 package web
 
-import "github.com/labstack/echo/v4"
+import (
+	"errors"
+	"maps"
+	"slices"
 
-func (d dashboard) quotaRoutes(*echo.Group) {}
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/web/ui"
+)
+
+func (d dashboard) quotaRoutes(g *echo.Group) {
+	g.GET("/quota", show(func(r request) (templ.Component, error) {
+		quota, err := d.Quotas.Of(r.ctx, r.who, r.QueryParam("user"))
+		return quotaView(quota), err
+	}))
+	g.GET("/quotas", show(d.quotaRulesPage))
+	g.POST("/quotas", handle(func(r request) error {
+		return r.finish(d.setQuota(r), d.quotaRulesPage, "/quotas", "The limits are saved.")
+	}))
+}
+
+// quotaRulesPage fills its form with the rule that the link names.
+func (d dashboard) quotaRulesPage(r request) (templ.Component, error) {
+	rules, err := d.Quotas.Rules(r.ctx, r.who)
+	edited := wire.QuotaRule{Kind: r.QueryParam("kind"), Name: r.QueryParam("name")}
+	if at := slices.IndexFunc(rules, func(rule wire.QuotaRule) bool { return rule.Holder() == edited.Holder() }); at >= 0 {
+		edited = rules[at]
+	}
+	return quotaRulesView(rules, edited), err
+}
+
+func (d dashboard) setQuota(r request) error {
+	rule, faults := wire.QuotaRule{Kind: r.FormValue("kind"), Name: r.FormValue("name")}, wire.FieldErrors{}
+	for _, resource := range wire.Resources {
+		limit, err := resource.Parse(r.FormValue(resource.Name))
+		fault, _ := errors.AsType[wire.FieldErrors](err)
+		maps.Copy(faults, fault)
+		*resource.Limit(&rule.Limits) = limit
+	}
+	if len(faults) > 0 {
+		return faults
+	}
+	return d.Quotas.Set(r.ctx, r.who, rule)
+}
+
+var quotaKinds = []ui.Option{
+	{Value: wire.UserQuota, Label: "One user"}, {Value: wire.GroupQuota, Label: "Each member of a group"}, {Value: wire.DefaultQuota, Label: "Everyone, by default"},
+}
+
+func quotaRuleColumns() []string {
+	columns := []string{"For"}
+	for _, resource := range wire.Resources {
+		columns = append(columns, resource.Label)
+	}
+	return append(columns, "")
+}

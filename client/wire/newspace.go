@@ -11,4 +11,6 @@ type NewSpace struct {
 	Volumes   map[string]VolumeChoice `json:"volumes,omitempty" maxProperties:"50" doc:"Existing data for the template's volumes, by name."`
 	Fork      string                  `json:"fork,omitempty" maxLength:"100" doc:"The ID of a snapshot. The space gets a copy of it, and by default the template and values of the space that it was taken of."`
 	Start     *bool                   `json:"start,omitempty" doc:"True unless given."`
+
+	IdempotencyKey string `json:"idempotency_key,omitempty" maxLength:"255" doc:"The same as the Idempotency-Key header, which wins."`
 }

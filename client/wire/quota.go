@@ -58,12 +58,18 @@ type Estimate struct {
 	Quota Quota   `json:"quota"`
 }
 
-// Excess says, a line for each, which limits more would pass. A limit that it adds nothing to is never one.
+// Fits reports whether there is room for more of a resource. Adding nothing fits, also over the limit.
+func (q Quota) Fits(r Resource, more Amounts) bool {
+	left, limited := q.Left(r)
+	return !limited || r.Of(more) <= left
+}
+
+// Excess says, a line for each, which limits more would pass.
 func (q Quota) Excess(more Amounts) (lines []string) {
 	for _, r := range Resources {
-		if left, limited := q.Left(r); limited && r.Of(more) > left {
+		if !q.Fits(r, more) {
 			lines = append(lines, fmt.Sprintf("%s: this needs %s more, but %s of the limit of %s is in use, which leaves %s",
-				r.Label, r.Text(r.Of(more)), r.Text(r.Of(q.Used)), r.LimitText(q.Limits), r.Text(left)))
+				r.Label, r.Text(r.Of(more)), r.Text(r.Of(q.Used)), r.LimitText(q.Limits), q.LeftText(r)))
 		}
 	}
 	return lines

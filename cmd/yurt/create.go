@@ -42,6 +42,8 @@ func creationFlags(cmd *cobra.Command, request *wire.NewSpace) func(context.Cont
 	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins: a draft or older version of the template")
 	completeFlag(cmd, "template", templateNames)
 	completeFlag(cmd, "preset", presetNames)
+	cmd.Flags().StringVar(&request.Owner, "owner", "", "make it for this `USER`, given the right to")
+	cmd.Flags().StringVar(&request.IdempotencyKey, "idempotency-key", "", "for 24 hours, the same command with this `KEY` makes no second space")
 	noStart := cmd.Flags().Bool("no-start", false, "leave the space stopped")
 	variables, volumes, noWait := varFlag(cmd), volumeFlags(cmd), noWaitFlag(cmd)
 	return func(ctx context.Context, s *session) (space wire.Space, err error) {

@@ -52,7 +52,8 @@ func (r *Reconciler) render(ctx context.Context, space *model.Space) error {
 	if err != nil {
 		return err
 	}
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return result.Store(tx, space) })
+	// A copy, so that after a refusal the space is still as it is stored, and the failure can be saved on it.
+	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return result.Store(tx, new(*space)) })
 }
 
 func (r *Reconciler) createVolume(ctx context.Context, f facts, index int) error {

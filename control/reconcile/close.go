@@ -23,7 +23,7 @@ func (r *Reconciler) StopAll(ctx context.Context) error {
 				continue
 			}
 			space.Want(model.WantRunning)
-			if err := save(tx, &space, []string{"Yurt is shutting down its Nomad"}, false); err != nil {
+			if err := save(tx, &space, []string{"Yurt is shutting down its Nomad"}, false, false); err != nil {
 				return err
 			}
 		}

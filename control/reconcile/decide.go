@@ -22,6 +22,8 @@ type facts struct {
 	agent    agents.State
 	// agentStarted is when an agent was last started through Nomad's exec API.
 	agentStarted time.Time
+	// reserved says that a space which is not meant to run still counts as running in its owner's quota.
+	reserved bool
 	// closing is set while Yurt takes its own Nomad down: nothing may start.
 	closing bool
 
@@ -98,6 +100,9 @@ func (f facts) waitsForVolume() bool {
 }
 
 func (f facts) submitted() bool { return f.space.SubmittedRun == f.space.Run }
+
+// ended reports whether Nomad is known to run nothing of the space.
+func (f facts) ended() bool { return f.outage == nil && (f.job.Foreign || f.job.Quiet()) }
 
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 

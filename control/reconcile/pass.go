@@ -66,6 +66,11 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 	if f.setup, err = render.SetupOf(launch); err != nil {
 		return f, err
 	}
+	if space.Wanted != model.WantRunning {
+		if f.reserved, err = r.DB.Read(ctx).Reserved(space); err != nil {
+			return f, err
+		}
+	}
 
 	if f.job, f.outage = r.observeJob(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
 		f.volumes, f.outage = r.observeVolumes(ctx, space)

@@ -29,19 +29,26 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 		}
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
-	if !moved && len(notices) == 0 && space.AllocID == f.space.AllocID {
+	release := f.reserved && f.ended()
+	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID {
 		return nil
 	}
-	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved) })
+	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved, release) })
 	if err == nil {
 		*f.space = space
 	}
 	return err
 }
 
-func save(tx *model.Tx, space *model.Space, notices []string, moved bool) error {
+// save gives quota back together with the state that says so, for whoever waits to start another space.
+func save(tx *model.Tx, space *model.Space, notices []string, moved, release bool) error {
 	if err := tx.SaveSpace(space); err != nil {
 		return err
+	}
+	if release {
+		if err := tx.Release(space); err != nil {
+			return err
+		}
 	}
 	for _, notice := range notices {
 		if err := tx.Note(space, wire.Notice, plain.Text(notice, longestReason)); err != nil {
@@ -89,7 +96,7 @@ func (r *Reconciler) fail(ctx context.Context, f facts, reason string) error {
 	space.Want(model.WantStopped)
 	space.State, space.Reason, space.Failure = wire.Failed, reason, reason
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
-		if err := save(tx, &space, notices, true); err != nil {
+		if err := save(tx, &space, notices, true, f.ended()); err != nil {
 			return err
 		}
 		return tx.ReplaceSavedLogs(space.ID, logs)

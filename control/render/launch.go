@@ -82,6 +82,7 @@ func JobOf(space *model.Space) nomad.JobRef {
 
 // Store makes the result the launch of the space's current run, and saves the space.
 // Everything that the run may put in Nomad is thus on record before any of it is there.
+// No job reaches Nomad but through here, so this is where every start is held to its owner's quota.
 func (result *Result) Store(tx *model.Tx, space *model.Space) error {
 	job, err := result.Job.Encode()
 	if err != nil {
@@ -93,6 +94,9 @@ func (result *Result) Store(tx *model.Tx, space *model.Space) error {
 		}
 	}
 	if err := tx.SaveSpace(space); err != nil {
+		return err
+	}
+	if err := tx.ReserveOnly(space, result.Job.Cost()); err != nil {
 		return err
 	}
 	if err := result.StoreVolumes(tx, space); err != nil {

@@ -26,6 +26,8 @@ type Use struct {
 	Fate wire.Fate
 	// Asked is the size that the template gives. The volume may be bigger: none ever shrinks.
 	Asked int64
+	// counted is what it took of its owner's quota before this render.
+	counted int
 }
 
 // isNew reports whether the volume has no record yet.
@@ -143,7 +145,9 @@ func checkChoice(use Use, spec templates.Volume, namespace string) error {
 }
 
 func (u *Use) resize(asked int64, grow bool) {
-	u.Asked = asked
+	if u.Asked = asked; !u.isNew() {
+		u.counted = u.Storage()
+	}
 	switch {
 	case !u.Created() && u.SnapshotID == nil:
 		u.WantedSize = asked

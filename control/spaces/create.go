@@ -1,59 +1,146 @@
 package spaces
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 )
 
-// Create makes a space for the caller. It renders at once, so that a bad value is
-// refused now and by name; without Nomad it is refused, and nothing is recorded.
+// ErrNameTaken is the kind of the conflict over a new space's name. Its text goes on from "name".
+var ErrNameTaken = model.Errorf(model.ErrConflict, "is taken by another space")
+
+// Create makes a space. It renders at once, so that a bad value is refused now
+// and by name; without Nomad it is refused, and nothing is recorded.
 func (s *Service) Create(ctx context.Context, who model.Actor, request wire.NewSpace) (wire.Space, error) {
-	return s.retrying(func() (*model.Space, error) { return s.create(ctx, who, request) })
+	if err := access.Within(who, access.ScopeSpaces); err != nil {
+		return wire.Space{}, err
+	}
+	owner, err := ownerFor(s.DB.Read(ctx), who, request.Owner)
+	if err != nil {
+		return wire.Space{}, err
+	}
+	if request.IdempotencyKey != "" {
+		return s.createOnce(ctx, who, owner, request)
+	}
+	return s.retrying(func() (*model.Space, error) { return s.create(ctx, who, owner, request, nil) })
 }
 
-func (s *Service) create(ctx context.Context, who model.Actor, request wire.NewSpace) (space *model.Space, err error) {
+// ownerFor finds whom a space is made for. An empty name is the caller.
+func ownerFor(q model.Queries, who model.Actor, name string) (*model.User, error) {
+	if err := access.SignedIn(who); err != nil {
+		return nil, err
+	}
+	if name = names.Fold(name); name == "" || name == who.Name {
+		return q.User(who.UserID)
+	}
+	if err := access.Require(who, access.CreateForOthers); err != nil {
+		return nil, err
+	}
+	owner, err := q.UserNamed(name)
+	if errors.Is(err, model.ErrNotFound) {
+		return nil, wire.FieldErrors{"owner": "is not the name of a user"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The job runs with its owner's rights, on values that the caller chose.
+	return owner, access.Outranks(q, who, owner)
+}
+
+func (s *Service) create(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace, key *model.CreateKey) (*model.Space, error) {
+	space, result, err := s.draftSpace(ctx, who, owner, request)
+	if err != nil {
+		return nil, withNameFault(err, checkName(s.DB.Read(ctx), owner, request.Name))
+	}
+	return space, s.DB.Change(ctx, who, func(tx *model.Tx) error {
+		if err := checkName(tx.Queries, owner, request.Name); err != nil {
+			return err
+		}
+		if key != nil {
+			key.SpaceID = space.ID
+			if err := tx.AddCreateKey(key); err != nil {
+				return err
+			}
+		}
+		return add(tx, space, result)
+	})
+}
+
+func add(tx *model.Tx, space *model.Space, result *render.Result) error {
+	if err := tx.AdmitSpace(space); err != nil {
+		return err
+	}
+	if err := tx.AddSpace(space); err != nil {
+		return err
+	}
+	if err := result.Store(tx, space); err != nil {
+		return err
+	}
+	return tx.Note(space, wire.Requested, fmt.Sprintf("Created from template %s, version %d", space.Template.Name, space.Version))
+}
+
+func checkName(q model.Queries, owner *model.User, name string) error {
+	name, err := names.Space.Check("name", name)
+	if err != nil {
+		return err
+	}
+	if _, err := q.SpaceNamed(owner.Username, name); !errors.Is(err, model.ErrNotFound) {
+		return cmp.Or(err, model.Errorf(ErrNameTaken, "there is already a space named %q", name))
+	}
+	return nil
+}
+
+// withNameFault adds what is wrong with the name to the other refused fields, so that one try shows them all.
+func withNameFault(err, nameErr error) error {
+	faults, refusesFields := errors.AsType[wire.FieldErrors](err)
+	if !refusesFields {
+		return err
+	}
+	if errors.Is(nameErr, ErrNameTaken) {
+		faults["name"] = ErrNameTaken.Error()
+	} else if more, ok := errors.AsType[wire.FieldErrors](nameErr); ok {
+		maps.Copy(faults, more)
+	}
+	return faults
+}
+
+// draftSpace renders the space that a request describes. It leaves a bad name for checkName to refuse.
+func (s *Service) draftSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace) (space *model.Space, result *render.Result, err error) {
 	var original *model.Space
 	if request.Fork != "" {
 		if original, err = s.fork(ctx, who, &request); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if space, err = s.newSpace(ctx, who, request, original); err != nil {
-		return nil, err
+	if space, err = s.newSpace(ctx, who, owner, request, original); err != nil {
+		return nil, nil, err
 	}
 	if request.Start == nil || *request.Start {
 		space.Want(model.WantRunning)
 	}
 	var options render.Options
 	if options.Chosen, err = s.choose(ctx, who, space, request.Volumes); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	result, err := s.Renderer.Space(ctx, space, options)
-	if err != nil {
-		return nil, err
+	if result, err = s.Renderer.Space(ctx, space, options); err != nil {
+		return nil, nil, err
 	}
 	space.Namespace = result.Namespace
-	return space, s.DB.Change(ctx, who, func(tx *model.Tx) error {
-		if err := tx.AddSpace(space); err != nil {
-			return err
-		}
-		if err := result.Store(tx, space); err != nil {
-			return err
-		}
-		return tx.Note(space, wire.Requested, fmt.Sprintf("Created from template %s, version %d", space.Template.Name, space.Version))
-	})
+	return space, result, nil
 }
 
 // newSpace takes its version and values from the original, if it is a fork of one.
-func (s *Service) newSpace(ctx context.Context, who model.Actor, request wire.NewSpace, original *model.Space) (*model.Space, error) {
+func (s *Service) newSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace, original *model.Space) (*model.Space, error) {
 	if request.Template == "" {
 		return nil, wire.FieldErrors{"template": "is required"}
 	}
@@ -61,18 +148,18 @@ func (s *Service) newSpace(ctx context.Context, who model.Actor, request wire.Ne
 	if err != nil {
 		return nil, err
 	}
+	if err := access.UseTemplate(who, template, template.Published); err != nil {
+		return nil, err
+	}
 	if template.Deprecated != "" {
 		return nil, model.Errorf(model.ErrConflict, "template %q takes no new spaces: %s", template.Name, template.Deprecated)
 	}
 	space := &model.Space{
-		ID: model.NewID(), OwnerID: &who.UserID, TemplateID: template.ID, Template: template, Version: version.Number,
+		ID: model.NewID(), OwnerID: &owner.ID, Owner: owner, TemplateID: template.ID, Template: template, Version: version.Number,
 		Wanted: model.WantStopped, WantedAt: model.Now(), State: wire.Stopped, Reason: "Not started yet",
 	}
 	if space.Name, err = names.Space.Check("name", request.Name); err != nil {
-		return nil, err
-	}
-	if space.Owner, err = s.DB.Read(ctx).User(who.UserID); err != nil {
-		return nil, err
+		space.Name = "unnamed"
 	}
 	given := wire.Values{}
 	if original != nil && request.Version == 0 {

@@ -30,6 +30,9 @@ func (s *Service) Edit(ctx context.Context, who model.Actor, ref string, edit wi
 			notes = append(notes, "Description changed")
 		}
 		if edit.Protected != nil && *edit.Protected != space.Protected {
+			if err := access.Space(who, space, access.Dispose, ref); err != nil {
+				return "", err
+			}
 			space.Protected = *edit.Protected
 			notes = append(notes, map[bool]string{true: "Protected against deletion", false: "No longer protected"}[space.Protected])
 		}
@@ -74,6 +77,9 @@ func (s *Service) Transfer(ctx context.Context, who model.Actor, ref string, tra
 }
 
 func handOver(tx *model.Tx, from, space *model.Space, result *render.Result) error {
+	if err := tx.AdmitSpace(space); err != nil {
+		return err
+	}
 	if err := tx.SaveSpace(space); err != nil {
 		return err
 	}

@@ -50,6 +50,9 @@ func (s *Service) DeleteKeepingVolumes(ctx context.Context, who model.Actor, ref
 
 func (s *Service) delete(ctx context.Context, who model.Actor, ref string, keepVolumes bool) (wire.Space, error) {
 	view, err := s.change(ctx, who, ref, func(tx *model.Tx, space *model.Space) (string, error) {
+		if err := access.Space(who, space, access.Dispose, ref); err != nil {
+			return "", err
+		}
 		if space.Protected {
 			return "", model.Errorf(model.ErrConflict, "space %q is protected against deletion; take the protection off first", space.Name)
 		}
@@ -78,15 +81,32 @@ func findLiving(q model.Queries, who model.Actor, ref string) (*model.Space, err
 }
 
 // change edits a space in one transaction. The edit returns a line for the timeline, or none if it changed nothing.
-func (s *Service) change(ctx context.Context, who model.Actor, ref string, edit func(*model.Tx, *model.Space) (note string, err error)) (wire.Space, error) {
+func (s *Service) change(ctx context.Context, who model.Actor, ref string, edit spaceEdit) (wire.Space, error) {
+	view, err := s.changeOnce(ctx, who, ref, edit)
+	if errors.Is(err, model.ErrOverQuota) && s.reprice(ctx, who, ref) == nil {
+		return s.changeOnce(ctx, who, ref, edit)
+	}
+	return view, err
+}
+
+type spaceEdit func(*model.Tx, *model.Space) (note string, err error)
+
+func (s *Service) changeOnce(ctx context.Context, who model.Actor, ref string, edit spaceEdit) (wire.Space, error) {
 	var space *model.Space
 	err := s.DB.Change(ctx, who, func(tx *model.Tx) (err error) {
 		if space, err = findLiving(tx.Queries, who, ref); err != nil {
 			return err
 		}
+		run := space.Run
 		note, err := edit(tx, space)
 		if err != nil || note == "" {
 			return err
+		}
+		// The run's render is held to the quota too; this tells the asker at once.
+		if space.Run != run {
+			if err := tx.Reserve(space); err != nil {
+				return err
+			}
 		}
 		if err := tx.SaveSpace(space); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package spaces
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,17 @@ type update struct {
 // Preview says what Update would do, or why it would be refused. It changes nothing.
 func (s *Service) Preview(ctx context.Context, who model.Actor, ref string, request wire.Update) (wire.Plan, error) {
 	u, err := s.prepare(ctx, who, ref, request)
-	return u.plan, err
+	if err != nil || !u.plan.Changes {
+		return u.plan, err
+	}
+	// The quota is checked by the writes, so they are made and rolled back.
+	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return cmp.Or(u.store(tx), errRehearsed) }); errors.Is(err, model.ErrOverQuota) {
+		return u.plan, err
+	}
+	return u.plan, nil
 }
+
+var errRehearsed = errors.New("only a rehearsal")
 
 // Update moves a space to another version, other values or other volumes. One that runs or has failed starts afresh.
 func (s *Service) Update(ctx context.Context, who model.Actor, ref string, request wire.Update) (wire.Space, error) {
@@ -39,17 +49,22 @@ func (s *Service) Update(ctx context.Context, who model.Actor, ref string, reque
 		if err != nil || !u.plan.Changes {
 			return u.before, err
 		}
-		if u.plan.Restarts {
-			u.after.Want(model.WantRunning)
-		}
-		return u.after, s.DB.Change(ctx, who, func(tx *model.Tx) error {
-			// The launch stays, as that of the old run, which has yet to shut down.
-			if err := tx.SaveSpace(u.after); err != nil {
-				return err
-			}
-			return errors.Join(u.result.StoreVolumes(tx, u.after), tx.Note(u.after, wire.Requested, summary(u.plan)))
-		})
+		return u.after, s.DB.Change(ctx, who, u.store)
 	})
+}
+
+// store leaves the launch as that of the old run, which has yet to shut down.
+func (u update) store(tx *model.Tx) error {
+	if u.plan.Restarts {
+		u.after.Want(model.WantRunning)
+	}
+	if err := tx.SaveSpace(u.after); err != nil {
+		return err
+	}
+	if err := tx.ReserveFor(u.after, u.result.Job.Cost()); err != nil {
+		return err
+	}
+	return errors.Join(u.result.StoreVolumes(tx, u.after), tx.Note(u.after, wire.Requested, summary(u.plan)))
 }
 
 // Restore puts a copy of a snapshot in the place of the volume that it was taken of, which is detached and kept.

@@ -1,12 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/http"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/web/problem"
 )
 
 // SpaceRef is the space in an operation's path.
@@ -33,10 +35,20 @@ func (s server) spaceRoutes() {
 	})
 	route(s, "POST /spaces", "Create a space", func(ctx context.Context, who model.Actor, in *struct {
 		Waiting
+		Key  string `header:"Idempotency-Key" maxLength:"255" doc:"For 24 hours, the same request with this key returns the space that it made."`
 		Body wire.NewSpace
 	},
 	) (*outcome[wire.Space], error) {
-		result, err := s.spaceOutcome(ctx, who, in.Waiting)(s.Spaces.Create(ctx, who, in.Body))
+		in.Body.IdempotencyKey = cmp.Or(in.Key, in.Body.IdempotencyKey)
+		space, err := s.Spaces.Create(ctx, who, in.Body)
+		if err != nil {
+			return nil, problem.AtName(err)
+		}
+		if space.Owner != who.Name {
+			_, hidden := s.Spaces.Get(ctx, who, space.ID)
+			in.Wait = in.Wait && hidden == nil // to wait for it, one has to see it
+		}
+		result, err := s.spaceOutcome(ctx, who, in.Waiting)(space, nil)
 		if err == nil && result.Body != nil {
 			result.Status = http.StatusCreated
 		}
