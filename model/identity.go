@@ -33,7 +33,7 @@ func (q Queries) ActiveIdentities(issuer string) ([]Identity, error) {
 
 // SetIdentity stores a user's identity, in place of any that they had.
 func (tx *Tx) SetIdentity(identity *Identity) error {
-	return conflict(tx.db.Save(identity).Error, "that identity is linked to another account")
+	return tx.db.Save(identity).Error
 }
 
 // RemoveTokens revokes every credential of a user.

@@ -80,7 +80,16 @@ func (s *Service) link(ctx context.Context, who model.Actor, grant oidc.Grant) e
 		if user.Service {
 			return model.Errorf(model.ErrForbidden, "a service account cannot be linked to a person")
 		}
-		return s.confirm(tx, &model.Identity{UserID: user.ID, Issuer: s.Issuer, Subject: grant.Subject}, user, grant)
+		identity, err := tx.Identity(s.Issuer, grant.Subject)
+		switch {
+		case errors.Is(err, model.ErrNotFound):
+			identity = &model.Identity{UserID: user.ID, Issuer: s.Issuer, Subject: grant.Subject}
+		case err != nil:
+			return err
+		case identity.UserID != user.ID:
+			return model.Errorf(model.ErrConflict, "that identity is linked to another account")
+		}
+		return s.confirm(tx, identity, user, grant)
 	})
 }
 
