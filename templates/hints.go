@@ -44,7 +44,7 @@ const useVariables = "Declare a variable block and write var.NAME, or import tha
 var (
 	packPlaceholder   = regexp.MustCompile(`\[\[-?\s*(?:template|var|meta)\s+"|\[\[-?[^\]\n]*\.(?:my|nomad_pack)\.`)
 	levantPlaceholder = regexp.MustCompile(`\[\[-?\s*(?:\.[A-Za-z]|(?:if|range|or|env|with|consulKey\w*|fileContents) +[.$"(]|end\s*-?\]\])`)
-	spaceAfterHeredoc = regexp.MustCompile(`<<-?\w+[ \t]+$`)
+	spaceAfterHeredoc = regexp.MustCompile(`(?m)<<-?\w+[ \t]+$`)
 	shellExpansion    = regexp.MustCompile(`(?:^|[^$])\$\{(?:[#!@*]|\w+(?:[:#%/^,]|\[[@*]))`)
 )
 
@@ -67,7 +67,7 @@ func reportSyntax(r *source.Report, f *source.File, err *hcl.Diagnostic) {
 	if err.Subject != nil {
 		at = f.Start(*err.Subject)
 	}
-	line := at.Diagnostic().Source
+	line, spacedMarker := at.Diagnostic().Source, spaceAfterHeredoc.FindStringIndex(f.Text)
 	switch {
 	case err.Summary == source.TooComplex:
 		r.HCL(f, hcl.Diagnostics{err})
@@ -75,8 +75,8 @@ func reportSyntax(r *source.Report, f *source.File, err *hcl.Diagnostic) {
 	case err.Summary == "Invalid argument name" && strings.Contains(err.Detail, "quoted"):
 		r.Fault(at, `Drop the quotes, or write the enclosing block as a map: name = { "a.b" = "c" }.`, "a quoted key in a block is HCL1 syntax, which Nomad no longer reads")
 		return
-	case spaceAfterHeredoc.MatchString(line):
-		r.Fault(at, "Remove the space at the end of this line.", "nothing may follow a heredoc's opening marker")
+	case spacedMarker != nil && spacedMarker[0] <= at.Offset+len(line): // what follows it is then read as HCL
+		r.Fault(f.At(spacedMarker[0]), "Remove the space at the end of this line.", "nothing may follow a heredoc's opening marker")
 		return
 	case shellExpansion.MatchString(line):
 		r.Fault(at, "HCL reads ${…} itself. Write $${…} to leave it for the shell.", "%s: %s", err.Summary, err.Detail)

@@ -28,8 +28,8 @@ const (
 	MaxPathBytes  = 255
 )
 
-// ignoredFolders are what tools leave beside the files that people write.
-var ignoredFolders = []string{".git", ".hg", ".svn", ".terraform", "node_modules", "__MACOSX"}
+// IgnoredFolders are what tools leave beside the files that people write.
+var IgnoredFolders = []string{".git", ".hg", ".svn", ".terraform", "node_modules", "__MACOSX"}
 
 // Import turns files as people have them into a template's Files: clean paths,
 // UTF-8 with \n line ends, and other formats converted. What is not text is left
@@ -52,7 +52,7 @@ func readTexts(raw map[string][]byte, r *source.Report) Files {
 	var leftOut wire.Diagnostics
 	for _, given := range sortedKeys(raw) {
 		name := path.Clean(strings.ReplaceAll(given, `\`, "/"))
-		if slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(ignoredFolders, part) }) {
+		if slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(IgnoredFolders, part) }) {
 			continue
 		}
 		if _, taken := files[name]; taken || !isSafePath(name) {

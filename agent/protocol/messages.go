@@ -97,3 +97,7 @@ type Stream interface {
 type RefusedError struct{ Reason string }
 
 func (e *RefusedError) Error() string { return e.Reason }
+
+// FilePacket is the most that one SFTP read on a KindFiles stream returns. A client
+// that asks for more, several times at once, is left with gaps in its file.
+const FilePacket = 128 << 10

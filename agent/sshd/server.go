@@ -104,7 +104,7 @@ func (c channel) Gone() <-chan struct{} { return c.gone }
 
 // ServeFiles speaks SFTP on stream until its input ends, with relative paths starting at home.
 func ServeFiles(stream io.ReadWriteCloser, home string) error {
-	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home))
+	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home), sftp.WithMaxTxPacket(protocol.FilePacket))
 	if err != nil {
 		return err
 	}

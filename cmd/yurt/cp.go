@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"strings"
 	"time"
@@ -37,11 +36,11 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
 		}
-		from, err := s.side(ctx, fromSpace, transfer.Source)
+		from, err := s.side(ctx, fromSpace)
 		if err != nil {
 			return err
 		}
-		to, err := s.side(ctx, toSpace, transfer.Target)
+		to, err := s.side(ctx, toSpace)
 		if err != nil {
 			return err
 		}
@@ -61,7 +60,7 @@ func splitPlace(arg string) (space, path string) {
 	return sshconfig.Space(space), cmp.Or(path, ".")
 }
 
-func (s *session) side(ctx context.Context, space string, connect func(io.ReadWriteCloser) (transfer.Side, error)) (transfer.Side, error) {
+func (s *session) side(ctx context.Context, space string) (transfer.Side, error) {
 	if space == "" {
 		return transfer.Local(), nil
 	}
@@ -69,7 +68,7 @@ func (s *session) side(ctx context.Context, space string, connect func(io.ReadWr
 	if err != nil {
 		return nil, err
 	}
-	return connect(stream)
+	return transfer.Space(stream)
 }
 
 func (s *session) copyFiles(ctx context.Context, from, to transfer.Place) error {

@@ -1,3 +1,6 @@
+// The editor posts two parts for each of a template's files.
+//go:debug multipartmaxparts=2000
+
 // Command yurt is Yurt's server and its command-line client.
 package main
 

@@ -38,6 +38,11 @@ on("click", "[data-copy]", async (button) => {
 document.querySelector<HTMLInputElement>("[data-select]")?.select();
 document.querySelector<HTMLElement>("[aria-invalid]")?.focus();
 document.querySelector("#refusal")?.scrollIntoView({ block: "nearest" });
+// On a phone the row of tabs scrolls, and the current one may be out of sight.
+for (const tab of document.querySelectorAll("nav [aria-current]")) {
+  const row = tab.closest("nav");
+  row?.scrollBy(Math.max(tab.getBoundingClientRect().right - row.getBoundingClientRect().right, 0), 0);
+}
 document.addEventListener(updated, localiseTimes);
 localiseTimes();
 connect();

@@ -26,7 +26,7 @@ const (
 const stdinName = "template.hcl"
 
 var (
-	skipped     = []string{".git", ".hg", ".svn", ".terraform", "node_modules", "__MACOSX", ".DS_Store"}
+	skipped     = append([]string{".DS_Store"}, templates.IgnoredFolders...)
 	errTooLarge = fmt.Errorf("this file is larger than the limit of %d MiB", templates.MaxFileBytes>>20)
 )
 

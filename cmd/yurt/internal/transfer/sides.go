@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/pkg/sftp"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
 )
 
 // Side is a machine that files are copied from or to. Its paths have forward slashes.
@@ -70,16 +72,9 @@ func (f localFolder) create(name string) (newFile, error) {
 	return f.OpenFile(name, createFlags, 0o600)
 }
 
-// Source is a space to copy from, given a stream to its SFTP server.
-func Source(stream io.ReadWriteCloser) (Side, error) { return connect(stream, sftp.UseFstat(true)) }
-
-// Target is a space to copy to. It takes larger packets than it sends, so no file may be read from it.
-func Target(stream io.ReadWriteCloser) (Side, error) {
-	return connect(stream, sftp.UseConcurrentWrites(true), sftp.MaxPacketUnchecked(128<<10))
-}
-
-func connect(stream io.ReadWriteCloser, options ...sftp.ClientOption) (Side, error) {
-	client, err := sftp.NewClientPipe(stream, stream, options...)
+// Space is a space to copy from or to, given a stream to its SFTP server.
+func Space(stream io.ReadWriteCloser) (Side, error) {
+	client, err := sftp.NewClientPipe(stream, stream, sftp.UseFstat(true), sftp.UseConcurrentWrites(true), sftp.MaxPacketUnchecked(protocol.FilePacket))
 	return remote{client}, err
 }
 
