@@ -41,10 +41,6 @@ func TestAppsPassThrough(t *testing.T) {
 	defer other.Close()
 	wantText(t, wantGet(t, 503, atPort(port, other.URL[len("http://127.0.0.1:"):]), token...).Text(t), "nothing in the space listens")
 
-	t.Log("the dashboard's session does not travel through a forwarded port")
-	forwarded := "http://127.0.0.1:" + forwardTo(t, me, space.Name, strconv.Itoa(port.Port))
-	wantText(t, wantGet(t, 200, forwarded, "Cookie", sessionOf(t, me)+"; a=1").Text(t), "yurt_session=yurt_"+strings.Repeat("x", 26)+"; a=1")
-
 	must(me.Stop(t.Context(), space.ID, client.UntilSettled))(t)
 	wantText(t, wantGet(t, 503, port.URL, "Yurt-Token", me.Token, "Accept", "text/html").Text(t), "The space is stopped")
 }

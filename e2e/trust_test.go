@@ -11,6 +11,7 @@ import (
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/needs"
 )
 
 // answer is a reply whose body has been read.
@@ -212,4 +213,20 @@ func TestAnIdentityIsGoodForOneAllocation(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// A browser sends the cookie to every port of 127.0.0.1, also to a server in a space.
+func TestASessionIsOfNoUseToASpaceOnTheHostsNetwork(t *testing.T) {
+	t.Parallel()
+	needs.Root(t)
+	needs.Program(t, "curl")
+	s := sharedServer(t)
+	cookie, me := sessionOf(t, s.NewUser(t, "member")), s.URL+"/api/v1/me"
+	if got := ask(t, "GET", me, "Cookie", cookie).Status; got != 200 {
+		t.Fatalf("the session's own user gets %d", got)
+	}
+	space := s.Admin.NewSpace(t, "shell", "memory", 64)
+	if got := s.Admin.Sh(t, space.ID, fmt.Sprintf("curl -s -o /dev/null -w '%%{http_code}' -H 'Cookie: %s' %s", cookie, me)); got != "401" {
+		t.Errorf("with the same cookie the space gets %s", got)
+	}
 }

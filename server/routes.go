@@ -47,7 +47,10 @@ func routes(c *control.Control, serverURL *url.URL, dir dataDir) http.Handler {
 	e.Use(decodeParams, middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy(c.Apps.Domain), ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
-	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c, MaskSessions: onPlainLoopback(serverURL)}
+	if onPlainLoopback(serverURL) {
+		e.Use(bindSessions(c.Values.DeriveKey("session cookies").Seed()))
+	}
+	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c}
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET(archivePath+":name", dir.serveArchive)

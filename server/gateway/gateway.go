@@ -18,8 +18,6 @@ import (
 // Gateway serves the connections.
 type Gateway struct {
 	Control *control.Control
-	// MaskSessions is for a dashboard whose cookie a browser also sends to forwarded ports.
-	MaskSessions bool
 }
 
 // Agent accepts the connection of a space's agent.
@@ -58,9 +56,6 @@ func (g Gateway) Stream(c echo.Context) error {
 		return err
 	}
 	defer inner.Close()
-	if g.MaskSessions && request.Kind == protocol.KindPort {
-		inner = &masked{Stream: inner}
-	}
 	if outer, err := protocol.Upgrade(c.Response(), c.Request()); err == nil {
 		protocol.Splice(outer, inner)
 	}
