@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -35,6 +37,9 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		toSpace, toPath := splitPlace(args[1])
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
+		}
+		if fromSpace == toSpace && strings.HasPrefix(path.Clean(toPath), path.Clean(fromPath)+"/") {
+			return fmt.Errorf("cannot copy %s into itself", args[0])
 		}
 		from, err := s.side(ctx, fromSpace)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -106,8 +107,13 @@ func (a *archive) addFolder(source string, header *zip.FileHeader) error {
 	if a.count += len(entries); a.count > mostEntries || a.names > longestNames {
 		return errTooLong
 	}
+	taken := map[string]int{}
 	for _, entry := range entries {
-		if err := a.add(path.Join(source, entry.Name()), header.Name+archiveName(entry.Name()), entry); err != nil {
+		name := archiveName(entry.Name())
+		for taken[name]++; taken[name] > 1; taken[name]++ { // two names may have become one
+			name += fmt.Sprintf("~%d", taken[name])
+		}
+		if err := a.add(path.Join(source, entry.Name()), header.Name+name, entry); err != nil {
 			return err
 		}
 	}

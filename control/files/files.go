@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	packetSize = 128 << 10
+	packetSize = protocol.FilePacket
 	// largestListing bounds the memory that one folder takes. It holds over 100,000 names.
 	largestListing = 32 << 20
 	longestReason  = 300

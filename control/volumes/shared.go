@@ -66,6 +66,9 @@ func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.V
 // InNomad returns a new record of a volume that Nomad has in one of the namespaces,
 // or an error for the given field.
 func InNomad(ctx context.Context, cluster *nomad.Client, scope wire.VolumeScope, field string, namespaces []string, source string) (model.Volume, error) {
+	if strings.Trim(source, ".") == "" || strings.ContainsAny(source, "/?#%") {
+		return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q is not the ID or the name of a volume", source)}
+	}
 	if cluster.IsAnothers(source) {
 		return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q belongs to another installation of Yurt", source)}
 	}

@@ -116,6 +116,12 @@ func destination(from string, info fs.FileInfo, to Place) (string, error) {
 func (c *copier) planFile(file entry, to Place) (err error) {
 	c.files = []entry{file}
 	c.progress.TotalBytes.Add(file.Size())
+	if _, err := to.Side.Stat(path.Dir(to.Path)); err != nil {
+		return err
+	}
+	if _, notLink := to.Side.ReadLink(to.Path); notLink == nil {
+		return errors.New("it is a link, which the copy would replace; name the file that it leads to")
+	}
 	c.target, err = to.Side.enter(path.Dir(to.Path))
 	return err
 }
