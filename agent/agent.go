@@ -10,7 +10,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +40,7 @@ type agent struct {
 	link       atomic.Pointer[protocol.Link]
 	lastUsed   atomic.Int64 // Unix seconds
 	lastBusy   atomic.Int64
+	awaited    atomic.Int32  // commands whose caller waits for them
 	sshScreens sync.Map      // of io.Writer
 	dirty      chan struct{} // the status has changed
 	configured chan struct{} // the configuration has changed
@@ -49,7 +49,7 @@ type agent struct {
 	config     protocol.Config
 	env        process.Environment
 	phase      protocol.Phase
-	problems   []string
+	problems   struct{ dotfiles, startup, shutdown string }
 	ports      []int
 	usage      protocol.Usage
 	sshClients int
@@ -83,6 +83,12 @@ func (a *agent) touch() {
 
 func (a *agent) busy() { a.lastBusy.Store(time.Now().Unix()) }
 
+// await counts a command as activity, however quiet it is, until done is called.
+func (a *agent) await() (done func()) {
+	a.awaited.Add(1)
+	return func() { a.awaited.Add(-1) }
+}
+
 func notify(flag chan<- struct{}) {
 	select {
 	case flag <- struct{}{}:
@@ -102,15 +108,17 @@ func (a *agent) status() protocol.Status {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return protocol.Status{
-		Phase:      a.phase,
-		Problem:    strings.Join(a.problems, "; "),
-		Ports:      slices.Clone(a.ports),
-		Apps:       apps,
-		Terminals:  terminals,
-		Usage:      a.usage,
-		SSHClients: a.sshClients,
-		LastUsed:   time.Unix(a.lastUsed.Load(), 0),
-		LastActive: time.Unix(max(a.lastUsed.Load(), a.lastBusy.Load()), 0),
+		Phase:           a.phase,
+		Problem:         a.problems.startup,
+		DotfilesProblem: a.problems.dotfiles,
+		ShutdownProblem: a.problems.shutdown,
+		Ports:           slices.Clone(a.ports),
+		Apps:            apps,
+		Terminals:       terminals,
+		Usage:           a.usage,
+		SSHClients:      a.sshClients,
+		LastUsed:        time.Unix(a.lastUsed.Load(), 0),
+		LastActive:      time.Unix(max(a.lastUsed.Load(), a.lastBusy.Load()), 0),
 	}
 }
 
@@ -142,7 +150,7 @@ func (a *agent) observe() {
 	space := monitor.New(a.ownsNamespace)
 	for ticks := time.Tick(sampleInterval); ; <-ticks {
 		ports, usage := space.Sample(a.environment().Home())
-		if usage.CPU >= busyCores {
+		if usage.CPU >= busyCores || a.awaited.Load() > 0 {
 			a.busy()
 		}
 		a.update(func() { a.ports, a.usage = ports, usage })
@@ -179,7 +187,7 @@ func (a *agent) live(ctx context.Context) {
 	}
 	interrupt(errStopping)
 	<-started
-	a.note(runner.Script(ctx, "the shutdown script", config.Shutdown))
+	a.note(&a.problems.shutdown, runner.Script(ctx, "the shutdown script", config.Shutdown))
 	a.update(func() { a.phase = protocol.PhaseStopped })
 }
 
@@ -194,13 +202,13 @@ func (a *agent) becomeReady() {
 var errStopping = errors.New("the space is stopping")
 
 func (a *agent) startUp(ctx context.Context, config protocol.Config, runner setup.Runner) {
-	a.note(runner.Dotfiles(ctx, config.Dotfiles))
-	a.note(runner.Script(ctx, "the start-up script", config.Startup))
+	a.note(&a.problems.dotfiles, runner.Dotfiles(ctx, config.Dotfiles))
+	a.note(&a.problems.startup, runner.Script(ctx, "the start-up script", config.Startup))
 }
 
 // note shows a failure to the user, for whom the space stays open to repair it.
-func (a *agent) note(err error) {
+func (a *agent) note(problem *string, err error) {
 	if err != nil && !errors.Is(err, errStopping) {
-		a.update(func() { a.problems = append(a.problems, err.Error()) })
+		a.update(func() { *problem = err.Error() })
 	}
 }

@@ -42,7 +42,7 @@ func TestScriptsRunOnceAndStreamLive(t *testing.T) {
 	s.ready().reconnect()
 	for range 2 {
 		s.reconfigure(func(c *protocol.Config) { c.Stopping = true })
-		equal(t, "problem", s.inPhase(protocol.PhaseStopped).Problem, "")
+		equal(t, "problem", s.inPhase(protocol.PhaseStopped).ShutdownProblem, "")
 	}
 	equal(t, "runs", s.read("runs"), "up\ndown\n")
 }
@@ -89,7 +89,7 @@ func TestDotfiles(t *testing.T) {
 		return s
 	}
 	problemOfAStart := func(s *space) string {
-		problem := s.launch("run").inPhase(protocol.PhaseReady).Problem
+		problem := s.launch("run").inPhase(protocol.PhaseReady).DotfilesProblem
 		check(s.agent.Process.Signal(syscall.SIGTERM))
 		s.exitCode()
 		s.forgetAgent()

@@ -26,7 +26,7 @@ func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) 
 		a.terminals.Close(name)
 		return func(protocol.Stream) {}, nil
 	case protocol.KindSSH:
-		serve, err := sshd.New(sshd.Options{HostKey: config.HostKey, Env: a.environment, TempDir: a.tempDir, Active: a.touch, AddScreen: a.addScreen})
+		serve, err := sshd.New(sshd.Options{HostKey: config.HostKey, Env: a.environment, TempDir: a.tempDir, Active: a.touch, Await: a.await, AddScreen: a.addScreen})
 		return a.countedAsSSH(serve), err
 	case protocol.KindNotice:
 		return func(protocol.Stream) { a.showNotice(request.Text) }, nil
@@ -44,6 +44,7 @@ func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) 
 
 func (a *agent) exec(stream protocol.Stream, env process.Environment, args []string) {
 	a.touch()
+	defer a.await()()
 	frames := protocol.NewFrameWriter(a.watched(stream))
 	stderr := frames.Stream(protocol.FrameStderr)
 	var p *process.Piped

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -45,6 +47,14 @@ func powerOff(t *testing.T, space wire.Space) {
 // cutOff silences the node until cluster.Start, or until the test ends and its spaces are to be deleted.
 func cutOff(t *testing.T, cluster *nomadtest.Cluster) {
 	t.Helper()
+	// An agent connects before Nomad hears that its task runs, and Nomad gives up on what it takes for pending.
+	await.Until(t, "Nomad knows that every task runs", func() error {
+		allocs, _, err := cluster.API().Allocations().List(inSpaces)
+		if slices.ContainsFunc(allocs, func(alloc *api.AllocationListStub) bool { return alloc.ClientStatus == api.AllocClientStatusPending }) {
+			return errors.New("an allocation is pending")
+		}
+		return err
+	})
 	check(t, cluster.StopClient(t.Context()))
 	t.Cleanup(func() { check(t, cluster.Start(context.Background())) })
 }

@@ -115,7 +115,7 @@ func TestScriptsAndLogs(t *testing.T) {
 	gate := t.TempDir()
 	space := me.BeginSpace(t, me.NewTemplate(t, rawTemplate(fmt.Sprintf(`yurt {
   startup  = "echo warming; until test -e %[1]s/go; do sleep 0.05; done; exit 7"
-  shutdown = "touch %[1]s/shut-down"
+  shutdown = "touch %[1]s/shut-down; exit 9"
 }`, gate), taskCommand("echo from-the-command; exec sleep 9999"))))
 	follow := must(me.Logs(ctx, space.ID, wire.LogQuery{Follow: true}))(t)
 	defer follow.Close()
@@ -124,7 +124,7 @@ func TestScriptsAndLogs(t *testing.T) {
 	me.Sh(t, space.ID, "touch "+gate+"/go") // reachable meanwhile, for repair
 	me.Await(t, space.ID, wire.Running, "7")
 
-	must(me.Stop(ctx, space.ID, client.UntilSettled))(t)
+	wantText(t, must(me.Stop(ctx, space.ID, client.UntilSettled))(t).Reason, "the shutdown script", "9")
 	must(os.Stat(gate + "/shut-down"))(t)
 	wantText(t, string(must(io.ReadAll(follow))(t)), "warming", "from-the-command")
 	wantText(t, me.Log(t, space.ID, wire.LogQuery{Task: "dev"}), "from-the-command")

@@ -42,8 +42,12 @@ const (
 
 // Status is the whole state of a space as its agent sees it.
 type Status struct {
-	Phase      Phase
-	Problem    string // what failed, such as the start-up script; the space stays usable
+	Phase Phase
+	// What failed, if anything. The space stays usable.
+	Problem         string // the start-up script
+	DotfilesProblem string
+	ShutdownProblem string
+
 	Ports      []int
 	Apps       map[string]AppState
 	Terminals  []string
@@ -76,7 +80,7 @@ func (s Status) Bounded(now time.Time) Status {
 	if s.Phase != PhaseReady && s.Phase != PhaseStopped {
 		s.Phase = PhaseStarting
 	}
-	s.Problem = plainText(s.Problem)
+	s.Problem, s.DotfilesProblem, s.ShutdownProblem = plainText(s.Problem), plainText(s.DotfilesProblem), plainText(s.ShutdownProblem)
 	s.Ports = sortedSet(s.Ports, MaxPorts, func(port int) bool { return port > 0 && port < 1<<16 })
 	s.Terminals = sortedSet(s.Terminals, MaxTerminals, func(name string) bool { return CheckTerminalName(name) == nil })
 	s.Apps = boundedApps(s.Apps)

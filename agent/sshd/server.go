@@ -25,6 +25,8 @@ type Options struct {
 	Env     func() process.Environment
 	TempDir string // for the sockets of forwarded key agents
 	Active  func() // called on a channel's traffic, which keep-alives are not
+	// Await is called for a command without a terminal, and its result when that ends.
+	Await func() (done func())
 	// AddScreen is given the screen of each session with a terminal, for notices.
 	AddScreen func(io.Writer) (remove func())
 }

@@ -131,7 +131,10 @@ func (s *session) start(command process.Command) (relay func(), err error) {
 		return nil, err
 	}
 	s.process = piped.Process
-	return func() { piped.RelayToEnd(s.channel, s.channel, s.channel.Stderr()) }, nil
+	return func() {
+		defer s.Await()()
+		piped.RelayToEnd(s.channel, s.channel, s.channel.Stderr())
+	}, nil
 }
 
 func (s *session) serveFiles() {

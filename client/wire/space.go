@@ -21,6 +21,9 @@ func (s State) Settled() bool { return s == Running || s == Stopped || s == Fail
 // AllWell is the reason of a running space that has nothing to report.
 const AllWell = "Ready"
 
+// StoppedBadly starts the reason of a space whose shutdown script failed.
+const StoppedBadly = "Stopped, but "
+
 // Space is one remote workspace.
 type Space struct {
 	ID          string        `json:"id"`

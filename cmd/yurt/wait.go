@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -96,7 +97,7 @@ func noWaitFlag(cmd *cobra.Command) *bool {
 
 func showState(c *console.Console, space wire.Space) {
 	c.Printf("%s is %s", space.Name, space.State)
-	if space.State == wire.Running && space.Reason != wire.AllWell {
+	if space.State == wire.Running && space.Reason != wire.AllWell || strings.HasPrefix(space.Reason, wire.StoppedBadly) {
 		c.Warnf("%s", space.Reason) // such as a start-up script that failed
 	}
 }

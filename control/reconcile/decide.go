@@ -17,9 +17,10 @@ type facts struct {
 	now   time.Time
 	space *model.Space
 	// rendered says that setup is that of the space's current run, not of an earlier one.
-	rendered bool
-	setup    render.Setup
-	agent    agents.State
+	rendered   bool
+	renderedAt time.Time
+	setup      render.Setup
+	agent      agents.State
 	// agentStarted is when an agent was last started through Nomad's exec API.
 	agentStarted time.Time
 	// closing is set while Yurt takes its own Nomad down: nothing may start.
@@ -101,9 +102,10 @@ func (f facts) submitted() bool { return f.space.SubmittedRun == f.space.Run }
 
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 
-// overdue does not count time without Nomad, nor the start-up script, which has a limit of its own.
+// overdue counts from the render, which follows the end of the previous run. It leaves
+// out time without Nomad, and the start-up script, which has a limit of its own.
 func (f facts) overdue() bool {
-	since := f.space.WantedAt
+	since := f.renderedAt
 	if f.reachableSince.After(since) {
 		since = f.reachableSince
 	}

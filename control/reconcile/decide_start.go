@@ -118,6 +118,9 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 		return showing(wire.Starting, "Running the start-up script"), true
 	case f.agent.Status.Phase == protocol.PhaseStarting:
 		return showing(wire.Starting, "Setting up"), true
+	case f.agent.Status.Problem == "" && f.agent.Status.DotfilesProblem != "":
+		// That is its owner's affair, and says nothing against its template or values.
+		return showing(wire.Running, "%s, but %s", wire.AllWell, f.agent.Status.DotfilesProblem), true
 	}
 	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, wire.AllWell)), true
 }

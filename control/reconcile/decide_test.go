@@ -21,7 +21,7 @@ type edit func(*facts)
 // aboutToSubmit is the second run of a space whose volume exists and whose job Nomad has forgotten.
 func aboutToSubmit() facts {
 	return facts{
-		now: noon, rendered: true, setup: render.Setup{Wrapped: true},
+		now: noon, rendered: true, renderedAt: noon, setup: render.Setup{Wrapped: true},
 		space: &model.Space{
 			Wanted: model.WantRunning, WantedAt: noon, Run: 2, SubmittedRun: 1, ReadyRun: 1, State: wire.Starting,
 			Reason: "Preparing its job", Volumes: []model.Volume{{Scope: wire.PerSpace, Name: "home", NomadID: "v"}},
@@ -100,6 +100,7 @@ func TestDecide(t *testing.T) {
 		"an unplaced job says why":                   {[]edit{submitted, noRoom}, wait, wire.Starting, "free memory"},
 		"a start does not wait for ever":             {[]edit{submitted, noRoom, anHourOn}, failRun, wire.Failed, "free memory"},
 		"an outage does not count against a start":   {[]edit{submitted, anHourOn, func(f *facts) { f.reachableSince = f.now }}, wait, wire.Starting, ""},
+		"nor does the previous run's shutdown":       {[]edit{submitted, anHourOn, func(f *facts) { f.renderedAt = f.now }}, wait, wire.Starting, ""},
 		"an image being pulled is shown":             {[]edit{placed(nomad.AllocPending, "Downloading image")}, wait, wire.Starting, "Downloading image"},
 		"a running task alone is not usable":         {[]edit{placed(nomad.AllocRunning, "")}, wait, wire.Starting, "agent"},
 		"the agent's word comes before Nomad's":      {[]edit{placed(nomad.AllocPending, ""), agentAt(protocol.PhaseReady)}, wait, wire.Running, "Ready"},

@@ -62,7 +62,7 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 	if err != nil {
 		return f, err
 	}
-	f.rendered = launch.Run == space.Run
+	f.rendered, f.renderedAt = launch.Run == space.Run, launch.CreatedAt
 	if f.setup, err = render.SetupOf(launch); err != nil {
 		return f, err
 	}

@@ -24,9 +24,13 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	notices := takeNotice(&space, f)
 	space.State, space.Reason = next.state, plain.Text(next.reason, longestReason)
 	if space.State == wire.Running {
-		if space.ReadyRun = space.Run; f.agent.Connected && f.agent.Status.Problem == "" {
+		if space.ReadyRun = space.Run; f.agent.Connected && (f.agent.Status.Problem == "" || space.RanVersion == 0) {
 			space.RanVersion, space.RanVariables = space.Version, space.Variables
 		}
+	}
+	if problem := f.agent.Status.ShutdownProblem; problem != "" && next.action == stopJob {
+		notices = append(notices, "While stopping, "+problem)
+		space.StopReason = plain.Text(wire.StoppedBadly+problem, longestReason)
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
 	if !moved && len(notices) == 0 && space.AllocID == f.space.AllocID {

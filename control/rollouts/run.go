@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -163,7 +164,7 @@ func outcome(space *model.Space) (wire.StepState, string) {
 	switch {
 	case space.State == wire.Stopped:
 		return wire.StepDone, "It stays stopped"
-	case space.State == wire.Running && space.Reason == wire.AllWell:
+	case space.State == wire.Running && strings.HasPrefix(space.Reason, wire.AllWell):
 		return wire.StepDone, "It is running"
 	case space.State.Settled():
 		return wire.StepFailed, space.Reason

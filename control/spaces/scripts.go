@@ -1,6 +1,7 @@
 package spaces
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -16,7 +17,8 @@ func (s *Service) ScriptProblem(ctx context.Context, who model.Actor, ref string
 	if err != nil {
 		return "", err
 	}
-	return s.Agents.State(space.ID).Status.Problem, nil
+	status := s.Agents.State(space.ID).Status
+	return cmp.Or(status.Problem, status.DotfilesProblem), nil
 }
 
 // ScriptLog finds the output of a space's dotfiles, scripts and apps. Following waits

@@ -118,6 +118,8 @@ func (s *Service) prepare(ctx context.Context, who model.Actor, ref string, requ
 // retarget sets the version that a request leads to, and the values to carry there.
 func (s *Service) retarget(ctx context.Context, who model.Actor, space *model.Space, request wire.Update) error {
 	switch {
+	case request.Rollback && space.RanVersion == 0:
+		return model.Errorf(model.ErrConflict, "space %q has never run, so there is nothing to return to", space.Name)
 	case request.Rollback && !space.CanRollBack():
 		return model.Errorf(model.ErrConflict, "space %q has not been changed since it last ran", space.Name)
 	case request.Rollback:
