@@ -25,6 +25,8 @@ type Options struct {
 	Env     func() process.Environment
 	TempDir string // for the sockets of forwarded key agents
 	Active  func() // called on a channel's traffic, which keep-alives are not
+	// Await is called for a command without a terminal, and its result when that ends.
+	Await func() (done func())
 	// AddScreen is given the screen of each session with a terminal, for notices.
 	AddScreen func(io.Writer) (remove func())
 }
@@ -104,7 +106,7 @@ func (c channel) Gone() <-chan struct{} { return c.gone }
 
 // ServeFiles speaks SFTP on stream until its input ends, with relative paths starting at home.
 func ServeFiles(stream io.ReadWriteCloser, home string) error {
-	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home))
+	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home), sftp.WithMaxTxPacket(protocol.FilePacket))
 	if err != nil {
 		return err
 	}

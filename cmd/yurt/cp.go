@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -37,11 +38,14 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
 		}
-		from, err := s.side(ctx, fromSpace, transfer.Source)
+		if fromSpace == toSpace && strings.HasPrefix(path.Clean(toPath), path.Clean(fromPath)+"/") {
+			return fmt.Errorf("cannot copy %s into itself", args[0])
+		}
+		from, err := s.side(ctx, fromSpace)
 		if err != nil {
 			return err
 		}
-		to, err := s.side(ctx, toSpace, transfer.Target)
+		to, err := s.side(ctx, toSpace)
 		if err != nil {
 			return err
 		}
@@ -61,7 +65,7 @@ func splitPlace(arg string) (space, path string) {
 	return sshconfig.Space(space), cmp.Or(path, ".")
 }
 
-func (s *session) side(ctx context.Context, space string, connect func(io.ReadWriteCloser) (transfer.Side, error)) (transfer.Side, error) {
+func (s *session) side(ctx context.Context, space string) (transfer.Side, error) {
 	if space == "" {
 		return transfer.Local(), nil
 	}
@@ -69,7 +73,7 @@ func (s *session) side(ctx context.Context, space string, connect func(io.ReadWr
 	if err != nil {
 		return nil, err
 	}
-	return connect(stream)
+	return transfer.Space(stream)
 }
 
 func (s *session) copyFiles(ctx context.Context, from, to transfer.Place) error {
