@@ -53,10 +53,10 @@ func (q Queries) QuotaRules() ([]wire.QuotaRule, error) { return rulesInOrder(q.
 // SetQuotaRule replaces a rule. One without limits is removed.
 func (tx *Tx) SetQuotaRule(rule *QuotaRule) error {
 	rule.Holder = *cmp.Or(rule.UserID, rule.GroupID, new(""))
-	if err := tx.db.Where("holder = ?", rule.Holder).Delete(&QuotaRule{}).Error; err != nil || rule.Limits == (wire.QuotaLimits{}) {
-		return err
+	if rule.Limits == (wire.QuotaLimits{}) {
+		return tx.db.Where("holder = ?", rule.Holder).Delete(&QuotaRule{}).Error
 	}
-	return tx.db.Omit(clause.Associations).Create(rule).Error
+	return tx.db.Omit(clause.Associations).Clauses(clause.OnConflict{UpdateAll: true}).Create(rule).Error
 }
 
 // limitsOf gives each limit by the user's own rule, or else the highest among their groups, or else the default.

@@ -26,6 +26,7 @@ func TestOwnLimitWinsThenTheHighestGroupThenTheDefault(t *testing.T) {
 	withAna(t, func(tx *Tx, ana *User) error {
 		err := errors.Join(tx.SetGroups(ana.ID, []string{"a", "b"}),
 			tx.SetQuotaRule(&QuotaRule{UserID: &ana.ID, Limits: wire.QuotaLimits{Spaces: new(0)}}),
+			tx.SetQuotaRule(&QuotaRule{Limits: wire.QuotaLimits{Storage: new(1)}}), // replaced by the next
 			tx.SetQuotaRule(&QuotaRule{Limits: wire.QuotaLimits{Spaces: new(9), Running: new(9), Memory: new(9)}}))
 		for name, limits := range map[string]wire.QuotaLimits{
 			"a": {Spaces: new(5), Running: new(3), CPU: new(1)}, "b": {Running: new(2), CPU: new(4)}, "others": {Storage: new(1)},

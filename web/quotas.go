@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -51,10 +52,20 @@ var quotaKinds = []ui.Option{
 	{Value: wire.UserQuota, Label: "One user"}, {Value: wire.GroupQuota, Label: "Each member of a group"}, {Value: wire.DefaultQuota, Label: "Everyone, by default"},
 }
 
-func quotaRuleColumns() []string {
-	columns := []string{"For"}
-	for _, resource := range wire.Resources {
-		columns = append(columns, resource.Label)
+// roomText and limitsText need no column heading, which a table does not show on a phone.
+func roomText(quota wire.Quota, resource wire.Resource) string {
+	if limit := resource.LimitText(quota.Limits); limit != "" {
+		return quota.LeftText(resource) + " left of " + limit
 	}
-	return append(columns, "")
+	return "no limit"
+}
+
+func limitsText(limits wire.QuotaLimits) string {
+	var parts []string
+	for _, resource := range wire.Resources {
+		if limit := resource.LimitText(limits); limit != "" {
+			parts = append(parts, resource.Label+": "+limit)
+		}
+	}
+	return strings.Join(parts, " · ")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,11 @@ func creationFlags(cmd *cobra.Command, request *wire.NewSpace) func(context.Cont
 		}
 		if space, err = s.create(ctx, *request); err != nil || *noWait || *noStart {
 			return space, err
+		}
+		if request.Owner != "" {
+			if _, err := s.api.Space(ctx, space.ID); client.Status(err) == http.StatusNotFound {
+				return space, nil // to wait for it, one has to see it
+			}
 		}
 		return s.reach(ctx, space, wire.Running)
 	}

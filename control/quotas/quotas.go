@@ -60,7 +60,7 @@ func (s *Service) Set(ctx context.Context, who model.Actor, rule wire.QuotaRule)
 		return faults
 	}
 	return s.DB.Change(ctx, who, func(tx *model.Tx) error {
-		record, err := recordOf(tx.Queries, rule)
+		record, err := recordOf(tx.Queries, who, rule)
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (s *Service) Set(ctx context.Context, who model.Actor, rule wire.QuotaRule)
 	})
 }
 
-func recordOf(q model.Queries, rule wire.QuotaRule) (*model.QuotaRule, error) {
+func recordOf(q model.Queries, who model.Actor, rule wire.QuotaRule) (*model.QuotaRule, error) {
 	record, name := &model.QuotaRule{Limits: rule.Limits}, names.Fold(rule.Name)
 	switch {
 	case rule.Kind == wire.DefaultQuota && name != "":
@@ -82,6 +82,7 @@ func recordOf(q model.Queries, rule wire.QuotaRule) (*model.QuotaRule, error) {
 			return nil, err
 		}
 		record.UserID = &user.ID
+		return record, access.Outranks(q, who, user)
 	case rule.Kind == wire.GroupQuota:
 		group, err := q.GroupNamed(name)
 		if err != nil {
