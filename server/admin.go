@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -13,7 +12,6 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 	"github.com/yurt-spaces/yurt/nomad/local"
-	"github.com/yurt-spaces/yurt/web"
 )
 
 // Admin works on a server's data folder directly, whether or not the server runs.
@@ -41,19 +39,31 @@ func (a Admin) with(ctx context.Context, use func(*model.DB, *accounts.Service, 
 // Token returns a new API token of the first admin.
 func (a Admin) Token(ctx context.Context) (string, error) {
 	return a.with(ctx, func(_ *model.DB, service *accounts.Service, admin *model.User) (string, error) {
-		token, err := service.CreateToken(ctx, admin.Actor(), wire.NewToken{Name: "yurt admin token"})
+		token, err := service.CreateToken(ctx, model.System, wire.NewToken{Name: "yurt admin token", User: admin.Username})
 		return token.Secret, err
 	})
 }
 
 // Link returns a one-time sign-in link for the user named, or with "" for the first admin.
 func (a Admin) Link(ctx context.Context, username string) (string, error) {
+	return a.link(ctx, username, (*accounts.Service).NewLink)
+}
+
+// Recover is Link that also reinstates the user, and ends their password, one-time codes and sign-ins.
+func (a Admin) Recover(ctx context.Context, username string) (string, error) {
+	return a.link(ctx, username, (*accounts.Service).Recover)
+}
+
+type linkMaker func(service *accounts.Service, ctx context.Context, username, serverURL string) (wire.SignInLink, error)
+
+func (a Admin) link(ctx context.Context, username string, makeLink linkMaker) (string, error) {
 	return a.with(ctx, func(db *model.DB, service *accounts.Service, admin *model.User) (string, error) {
 		var serverURL string
 		if err := db.Read(ctx).Setting(model.ServerURL, &serverURL); err != nil {
 			return "", err
 		}
-		return signInLink(ctx, service, serverURL, cmp.Or(username, admin.Username))
+		link, err := makeLink(service, ctx, cmp.Or(username, admin.Username), serverURL)
+		return link.URL, err
 	})
 }
 
@@ -63,8 +73,8 @@ func (a Admin) Nomad() (address, token string, err error) {
 }
 
 func signInLink(ctx context.Context, service *accounts.Service, serverURL, username string) (string, error) {
-	secret, err := service.NewLink(ctx, model.System, username)
-	return serverURL + web.LinkPath + "?" + url.Values{"token": {secret}}.Encode(), err
+	link, err := service.NewLink(ctx, username, serverURL)
+	return link.URL, err
 }
 
 // NomadPolicy returns the ACL policy that a server with this configuration needs on an existing cluster.

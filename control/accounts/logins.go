@@ -53,7 +53,7 @@ func (a *attempts) allowLogin(address string) bool {
 }
 
 func (s *Service) unanswered(who model.Actor, code string) (*pendingLogin, error) {
-	if err := access.SignedIn(who); err != nil {
+	if err := access.Account(who); err != nil {
 		return nil, err
 	}
 	login, found := s.logins.Peek(strings.ToUpper(strings.TrimSpace(code)))

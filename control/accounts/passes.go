@@ -59,5 +59,6 @@ func (s *Service) findForApp(ctx context.Context, kind model.TokenKind, secret, 
 	if err != nil {
 		return nil, model.Actor{}, err
 	}
-	return token, actorOf(session), nil
+	who, err := actorOf(s.db.Read(ctx), session)
+	return token, who, err
 }

@@ -1,19 +1,15 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"time"
 	"unicode/utf8"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
 	"golang.org/x/crypto/bcrypt"
-	"golang.org/x/time/rate"
 
 	"github.com/yurt-spaces/yurt/client/wire"
-	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -23,7 +19,10 @@ const (
 	passwordCost     = 11
 )
 
-var errPasswordsOff = model.Errorf(model.ErrForbidden, "passwords are turned off here; people sign in with single sign-on")
+var (
+	errNoMatch      = model.Errorf(model.ErrSignedOut, "that name and password do not match")
+	errPasswordsOff = model.Errorf(model.ErrForbidden, "passwords are turned off here; people sign in with single sign-on")
+)
 
 func hashPassword(field, password string) (string, error) {
 	if utf8.RuneCountInString(password) < shortestPassword || len(password) > longestPassword {
@@ -42,40 +41,60 @@ func passwordMatches(hash, password string) bool {
 	return bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) == nil
 }
 
-// SignIn checks a password that came from a network address, and starts a session.
-func (s *Service) SignIn(ctx context.Context, name, password, address string) (Credential, error) {
+// SignIn checks a password. It returns a session, or a challenge if the user has an authenticator app.
+func (s *Service) SignIn(ctx context.Context, name, password string, from Origin) (credential Credential, err error) {
 	if s.PasswordsOff {
-		return Credential{}, errPasswordsOff
+		return credential, errPasswordsOff
 	}
-	if err := s.attempts.allow(address, name); err != nil {
-		return Credential{}, err
+	if err := s.attempts.allow(from.Address, name); err != nil {
+		return credential, err
 	}
 	user, err := s.db.Read(ctx).UserNamed(name)
 	if errors.Is(err, model.ErrNotFound) {
 		user = &model.User{}
 	} else if err != nil {
-		return Credential{}, err
+		return credential, err
 	}
 	if !passwordMatches(user.PasswordHash, password) {
-		return Credential{}, model.Errorf(model.ErrSignedOut, "that name and password do not match")
+		return credential, errNoMatch
 	}
-	s.attempts.succeeded(address, name)
-	return s.issue(ctx, user.Actor(), user, model.Session, "")
+	s.attempts.succeeded(from.Address, name)
+	err = s.db.Change(ctx, from.actor(user), func(tx *model.Tx) error {
+		if latest, err := tx.User(user.ID); err != nil || latest.PasswordHash != user.PasswordHash {
+			return cmp.Or(err, errNoMatch) // it was reset while it was being checked
+		}
+		credential, err = admit(tx, user.ID, from)
+		return err
+	})
+	return credential, err
+}
+
+// checkOwnPassword guards a change to how the caller signs in. An account without a password passes.
+func (s *Service) checkOwnPassword(ctx context.Context, who model.Actor, field, password string) error {
+	user, err := s.ownAccount(ctx, who)
+	if err != nil {
+		return err
+	}
+	if user.PasswordHash == "" {
+		return maySignIn(user)
+	}
+	if err := s.attempts.allow(who.Address, who.Name); err != nil {
+		return err
+	}
+	if !passwordMatches(user.PasswordHash, password) {
+		return wire.FieldErrors{field: "is not your password"}
+	}
+	s.attempts.succeeded(who.Address, who.Name)
+	return nil
 }
 
 // SetPassword changes the caller's password and signs out their other browsers.
 func (s *Service) SetPassword(ctx context.Context, who model.Actor, request wire.NewPassword) error {
-	user, err := s.self(ctx, who)
-	if err != nil {
+	if err := s.checkOwnPassword(ctx, who, "current", request.Current); err != nil {
 		return err
 	}
-	if user.PasswordHash != "" {
-		if err := s.attempts.allow(who.TokenID, who.Name); err != nil {
-			return err
-		}
-		if !passwordMatches(user.PasswordHash, request.Current) {
-			return wire.FieldErrors{"current": "is not your password"}
-		}
+	if s.PasswordsOff {
+		return errPasswordsOff
 	}
 	hash, err := hashPassword("new", request.New)
 	if err != nil {
@@ -93,47 +112,3 @@ func (s *Service) SetPassword(ctx context.Context, who model.Actor, request wire
 		return tx.RemoveSignIns(user.ID, who.TokenID)
 	})
 }
-
-// Guessing is limited by where it comes from, never by the name alone, so that
-// nobody can lock someone else out.
-const (
-	guessesPerName    = 10
-	guessesPerAddress = 100
-	guessWindow       = 5 * time.Minute
-	guessersTracked   = 10_000
-)
-
-type guesser struct{ address, name string }
-
-type attempts struct {
-	mu       sync.Mutex
-	limiters *expirable.LRU[guesser, *rate.Limiter]
-}
-
-func newAttempts() *attempts {
-	return &attempts{limiters: expirable.NewLRU[guesser, *rate.Limiter](guessersTracked, nil, 0)}
-}
-
-func guesserOf(address, name string) guesser {
-	return guesser{address, fmt.Sprintf("=%.*s", names.LongestEmail, names.Fold(name))}
-}
-
-func (a *attempts) allow(address, name string) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.take(guesserOf(address, name), guessesPerName) && a.take(guesser{address: address}, guessesPerAddress) {
-		return nil
-	}
-	return model.Errorf(model.ErrTooMany, "too many wrong passwords; wait a minute and try again")
-}
-
-func (a *attempts) take(key guesser, perWindow int) bool {
-	limiter, found := a.limiters.Get(key)
-	if !found {
-		limiter = rate.NewLimiter(rate.Every(guessWindow/time.Duration(perWindow)), perWindow)
-		a.limiters.Add(key, limiter)
-	}
-	return limiter.Allow()
-}
-
-func (a *attempts) succeeded(address, name string) { a.limiters.Remove(guesserOf(address, name)) }

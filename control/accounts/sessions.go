@@ -1,8 +1,11 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/internal/plain"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -24,6 +27,18 @@ type Origin struct{ Address, Browser string }
 
 func (o Origin) actor(user *model.User) model.Actor {
 	return model.Actor{UserID: user.ID, Name: user.Username, Role: user.Role, Address: o.Address}
+}
+
+// admit follows a good password or link with a session, or with a challenge for a one-time code.
+func admit(tx *model.Tx, userID string, from Origin) (Credential, error) {
+	needsCode, err := hasTOTP(tx.Queries, userID)
+	switch {
+	case err != nil:
+		return Credential{}, err
+	case needsCode:
+		return signIn(tx, userID, model.Challenge, from)
+	}
+	return signIn(tx, userID, model.Session, from)
 }
 
 // signIn stores a session, or the challenge that comes before one, for a user who may have it.
@@ -49,4 +64,20 @@ func maySignIn(user *model.User) error {
 		return model.Errorf(model.ErrForbidden, "the account %s is suspended; an admin can reinstate it", user.Username)
 	}
 	return nil
+}
+
+// Sessions lists the caller's sign-ins, newest first. Revoke ends one.
+func (s *Service) Sessions(ctx context.Context, who model.Actor) ([]wire.Session, error) {
+	if err := access.Account(who); err != nil {
+		return nil, err
+	}
+	sessions, err := s.db.Read(ctx).Tokens(who.UserID, model.Session)
+	views := make([]wire.Session, len(sessions))
+	for i, session := range sessions {
+		views[i] = wire.Session{
+			ID: session.ID, Address: session.Address, Browser: session.Browser, Current: session.ID == who.TokenID,
+			CreatedAt: session.CreatedAt, LastUsedAt: *cmp.Or(session.LastUsedAt, &session.CreatedAt),
+		}
+	}
+	return views, err
 }

@@ -6,17 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"strings"
+	"log/slog"
 	"time"
-	"unicode"
 
-	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
-	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
 )
-
-const longestTokenName = 100
 
 // Every secret is SecretPrefix and then SecretLength random characters.
 const (
@@ -24,10 +19,11 @@ const (
 	SecretLength = 26
 )
 
-// Use does not extend a lifetime. API tokens last until they are revoked.
+// Use does not extend a lifetime. That of an API token is chosen when it is made.
 var lifetimes = map[model.TokenKind]time.Duration{
 	model.Session:    7 * 24 * time.Hour,
 	model.SignInLink: 24 * time.Hour,
+	model.Challenge:  10 * time.Minute,
 	model.AppTicket:  time.Minute,
 	model.AppPass:    7 * 24 * time.Hour,
 }
@@ -53,57 +49,77 @@ func newCredential(user *model.User, kind model.TokenKind, name string) Credenti
 	return Credential{token, secret}
 }
 
-func (s *Service) issue(ctx context.Context, who model.Actor, user *model.User, kind model.TokenKind, name string) (Credential, error) {
-	credential := newCredential(user, kind, name)
-	err := s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.AddToken(&credential.Token) })
-	return credential, err
-}
-
-const rememberedTokens = 4096
+const (
+	rememberedTokens = 4096
+	// useGrain is how often the last use of a token in use is written down.
+	useGrain = time.Minute
+	// recheck is how long a stream outlives a change by another process, such as `yurt admin`.
+	recheck = 30 * time.Second
+)
 
 type tokenKey struct {
 	kind model.TokenKind
 	hash string
 }
 
+// grant is what a token stands for, and until when.
+type grant struct {
+	who       model.Actor
+	expiresAt *time.Time
+}
+
 // Authenticate returns the actor whom a secret of the given kind stands for.
 func (s *Service) Authenticate(ctx context.Context, kind model.TokenKind, secret string) (model.Actor, error) {
 	key := tokenKey{kind, hashSecret(secret)}
-	token, err := s.tokens.Get(key, func() (*model.Token, error) { return s.db.Read(ctx).TokenByHash(kind, key.hash) })
-	if errors.Is(err, model.ErrNotFound) || err == nil && token.ExpiresAt != nil && time.Now().After(*token.ExpiresAt) {
-		return model.Actor{}, model.Errorf(model.ErrSignedOut, "the token is unknown, revoked or expired")
+	granted, err := s.grants.Get(key, func() (grant, error) { return s.readGrant(ctx, key) })
+	if errors.Is(err, model.ErrNotFound) || err == nil && granted.expiresAt != nil && time.Now().After(*granted.expiresAt) {
+		return model.Actor{}, model.Errorf(model.ErrSignedOut, "the token is unknown, revoked or expired, or its user is suspended")
 	}
+	return granted.who, err
+}
+
+func (s *Service) readGrant(ctx context.Context, key tokenKey) (grant, error) {
+	q := s.db.Read(ctx)
+	token, err := q.TokenByHash(key.kind, key.hash)
+	if err != nil {
+		return grant{}, err
+	}
+	if since := model.Now().Add(-useGrain); token.LastUsedAt == nil || token.LastUsedAt.Before(since) {
+		// The request does not wait for the disk, and reading goes on when it is full.
+		go s.markUsed(context.WithoutCancel(ctx), token.ID, since)
+	}
+	who, err := actorOf(q, token)
+	return grant{who, token.ExpiresAt}, err
+}
+
+func (s *Service) markUsed(ctx context.Context, tokenID string, since time.Time) {
+	if err := s.db.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.MarkUsed(tokenID, since) }); err != nil {
+		slog.Warn("recording a token's last use", "error", err)
+	}
+}
+
+func actorOf(q model.Queries, token *model.Token) (model.Actor, error) {
+	who, err := q.ActorOf(token.User)
 	if err != nil {
 		return model.Actor{}, err
 	}
-	return actorOf(token), nil
-}
-
-func actorOf(token *model.Token) model.Actor {
-	who := token.User.Actor()
 	who.TokenID = token.ID
-	return who
+	return access.Narrow(who, token.Scopes), nil
 }
 
-// WhileValid returns a context that also ends when who's credential is revoked or
-// expires, or their role changes. Every long-lived request runs under one.
+// WhileValid returns a context that also ends when who's credential is revoked or expires,
+// they are suspended, or their rights change. Every long-lived request runs under one.
 func (s *Service) WhileValid(ctx context.Context, who model.Actor) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	changed := s.hub.Watch(ctx, live.About(model.AccessChanged, who.UserID))
+	changed := s.hub.Watch(ctx, func(changed model.Changed) bool {
+		return changed.Subject == model.AccessChanged && (changed.ID == who.UserID || changed.ID == "")
+	})
 	go func() {
 		defer cancel()
-		for {
-			token, err := s.db.Read(ctx).Token(who.TokenID)
-			if err != nil || token.User.Role != who.Role {
-				return
-			}
-			var expiry <-chan time.Time
-			if token.ExpiresAt != nil {
-				expiry = time.After(time.Until(*token.ExpiresAt))
-			}
+		for wait := s.validFor(ctx, who); wait > 0; wait = s.validFor(ctx, who) {
 			select {
 			case <-changed:
-			case <-expiry:
+			case <-time.After(wait):
 			case <-ctx.Done():
 				return
 			}
@@ -112,76 +128,18 @@ func (s *Service) WhileValid(ctx context.Context, who model.Actor) (context.Cont
 	return ctx, cancel
 }
 
-// NewLink returns the secret of a link that signs a user in once.
-func (s *Service) NewLink(ctx context.Context, who model.Actor, username string) (string, error) {
-	if err := access.Require(who, access.ManageUsers); err != nil {
-		return "", err
-	}
-	user, err := s.db.Read(ctx).UserNamed(username)
+// validFor returns how long who's rights can be relied on, unless a change is announced.
+func (s *Service) validFor(ctx context.Context, who model.Actor) time.Duration {
+	q := s.db.Read(ctx)
+	token, err := q.Token(who.TokenID)
 	if err != nil {
-		return "", err
+		return 0
 	}
-	link, err := s.issue(ctx, who, user, model.SignInLink, "")
-	return link.Secret, err
-}
-
-// UseLink spends a sign-in link and starts a session.
-func (s *Service) UseLink(ctx context.Context, secret string) (session Credential, err error) {
-	who, err := s.Authenticate(ctx, model.SignInLink, secret)
-	if err == nil {
-		err = s.db.Change(ctx, who, func(tx *model.Tx) error {
-			if err := tx.RemoveToken(who.UserID, who.TokenID); err != nil {
-				return err
-			}
-			session = newCredential(&model.User{ID: who.UserID}, model.Session, "")
-			return tx.AddToken(&session.Token)
-		})
+	if now, err := actorOf(q, token); err != nil || !now.SameRights(who) {
+		return 0
 	}
-	if errors.Is(err, model.ErrSignedOut) || errors.Is(err, model.ErrNotFound) {
-		return Credential{}, model.Errorf(model.ErrSignedOut, "this link has been used or has expired; `yurt admin link` on the server prints a new one")
+	if token.ExpiresAt != nil {
+		return min(recheck, time.Until(*token.ExpiresAt))
 	}
-	return session, err
-}
-
-// CreateToken makes an API token. The reply is the only place where its secret appears.
-func (s *Service) CreateToken(ctx context.Context, who model.Actor, request wire.NewToken) (wire.Token, error) {
-	user, err := s.selfOrNamed(ctx, who, request.User)
-	if err != nil {
-		return wire.Token{}, err
-	}
-	name, err := tokenName(request.Name)
-	if err != nil {
-		return wire.Token{}, err
-	}
-	token, err := s.issue(ctx, who, user, model.APIToken, name)
-	return wire.Token{ID: token.ID, Name: name, Secret: token.Secret, CreatedAt: token.CreatedAt}, err
-}
-
-func tokenName(typed string) (string, error) {
-	name := strings.TrimSpace(typed)
-	if name == "" || len(name) > longestTokenName || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", wire.FieldErrors{"name": "must be one line of 1 to 100 bytes"}
-	}
-	return name, nil
-}
-
-// Tokens lists the caller's API tokens.
-func (s *Service) Tokens(ctx context.Context, who model.Actor) ([]wire.Token, error) {
-	if err := access.SignedIn(who); err != nil {
-		return nil, err
-	}
-	tokens, err := s.db.Read(ctx).Tokens(who.UserID, model.APIToken)
-	views := make([]wire.Token, len(tokens))
-	for i, token := range tokens {
-		views[i] = wire.Token{ID: token.ID, Name: token.Name, CreatedAt: token.CreatedAt}
-	}
-	return views, err
-}
-
-// Revoke ends one of the caller's tokens. Revoking who.TokenID signs them out.
-func (s *Service) Revoke(ctx context.Context, who model.Actor, tokenID string) error {
-	if err := access.SignedIn(who); err != nil {
-		return err
-	}
-	return s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.RemoveToken(who.UserID, tokenID) })
+	return recheck
 }

@@ -1,18 +1,17 @@
-// Package accounts owns users and their credentials: passwords, sessions, sign-in
-// links and API tokens. It stores none of them in a form that could be used.
+// Package accounts owns users and their credentials: passwords, one-time codes,
+// sessions, sign-in links and API tokens. It stores none of them in a form that could be used.
 package accounts
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
-	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -24,17 +23,22 @@ type Service struct {
 	db       *model.DB
 	hub      *live.Hub
 	attempts *attempts
-	tokens   *model.Memo[tokenKey, *model.Token]
-	logins   *expirable.LRU[string, *pendingLogin]
+	// codeAttempts is apart, so that strangers who guess passwords cannot crowd its entries out.
+	codeAttempts *attempts
+	grants       *model.Memo[tokenKey, grant]
+	logins       *expirable.LRU[string, *pendingLogin]
 }
 
 // New returns the service.
 func New(db *model.DB, hub *live.Hub) *Service {
-	return &Service{db: db, hub: hub, attempts: newAttempts(),
-		tokens: model.NewMemo[tokenKey, *model.Token](db, rememberedTokens, model.AccessChanged), logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime)}
+	return &Service{
+		db: db, hub: hub, attempts: newAttempts(), codeAttempts: newAttempts(),
+		grants: model.NewMemo[tokenKey, grant](db, rememberedTokens, model.AccessChanged),
+		logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime),
+	}
 }
 
-// FirstAdmin returns the oldest admin, and on a new installation makes one. That
+// FirstAdmin returns the oldest active admin, and on a new installation makes one. That
 // one has no password, so only a link or token from the server's machine opens it.
 func (s *Service) FirstAdmin(ctx context.Context) (admin *model.User, err error) {
 	err = s.db.Change(ctx, model.System, func(tx *model.Tx) error {
@@ -47,72 +51,66 @@ func (s *Service) FirstAdmin(ctx context.Context) (admin *model.User, err error)
 	return admin, err
 }
 
-// CreateUser adds an account.
-func (s *Service) CreateUser(ctx context.Context, who model.Actor, request wire.NewUser) (wire.User, error) {
-	if err := access.Require(who, access.ManageUsers); err != nil {
-		return wire.User{}, err
-	}
-	user := &model.User{ID: model.NewID(), Role: cmp.Or(model.Role(request.Role), model.Member), Timezone: "UTC"}
-	if user.Role != model.Admin && user.Role != model.Member {
-		return wire.User{}, wire.FieldErrors{"role": "must be admin or member"}
-	}
-	var err error
-	if user.Username, err = names.User.Check("username", request.Username); err != nil {
-		return wire.User{}, err
-	}
-	if user.Email, err = names.Email("email", request.Email); err != nil {
-		return wire.User{}, err
-	}
-	if user.PasswordHash, err = hashPassword("password", request.Password); err != nil {
-		return wire.User{}, err
-	}
-	err = s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.AddUser(user) })
-	return userView(user), err
-}
-
 // Users lists every account.
 func (s *Service) Users(ctx context.Context, who model.Actor) ([]wire.User, error) {
 	if err := access.Require(who, access.ManageUsers); err != nil {
 		return nil, err
 	}
-	users, err := s.db.Read(ctx).Users()
+	q := s.db.Read(ctx)
+	withTOTP, err := q.UsersWithTOTP()
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(withTOTP)
+	users, err := q.Users()
 	views := make([]wire.User, len(users))
 	for i := range users {
-		views[i] = userView(&users[i])
+		_, on := slices.BinarySearch(withTOTP, users[i].ID)
+		views[i] = userView(&users[i], on)
 	}
 	return views, err
 }
 
-// Me returns the caller's own account.
-func (s *Service) Me(ctx context.Context, who model.Actor) (wire.User, error) {
-	user, err := s.self(ctx, who)
+// User returns an account by its name or e-mail address.
+func (s *Service) User(ctx context.Context, who model.Actor, username string) (wire.User, error) {
+	if err := access.Require(who, access.ManageUsers); err != nil {
+		return wire.User{}, err
+	}
+	user, err := s.db.Read(ctx).UserNamed(username)
 	if err != nil {
 		return wire.User{}, err
 	}
-	return userView(user), nil
+	return readView(s.db.Read(ctx), user)
 }
 
-func (s *Service) self(ctx context.Context, who model.Actor) (*model.User, error) {
+// Me returns the caller's own account.
+func (s *Service) Me(ctx context.Context, who model.Actor) (wire.User, error) {
 	if err := access.SignedIn(who); err != nil {
+		return wire.User{}, err
+	}
+	user, err := s.db.Read(ctx).User(who.UserID)
+	if err != nil {
+		return wire.User{}, err
+	}
+	return readView(s.db.Read(ctx), user)
+}
+
+// ownAccount returns the caller's account, if their credential may change it.
+func (s *Service) ownAccount(ctx context.Context, who model.Actor) (*model.User, error) {
+	if err := access.Account(who); err != nil {
 		return nil, err
 	}
 	return s.db.Read(ctx).User(who.UserID)
 }
 
-// selfOrNamed returns the caller, or for an admin the user named.
-func (s *Service) selfOrNamed(ctx context.Context, who model.Actor, username string) (*model.User, error) {
-	if username == "" || names.Fold(username) == who.Name {
-		return s.self(ctx, who)
-	}
-	if err := access.Require(who, access.ManageUsers); err != nil {
-		return nil, err
-	}
-	return s.db.Read(ctx).UserNamed(username)
+func readView(q model.Queries, user *model.User) (wire.User, error) {
+	on, err := hasTOTP(q, user.ID)
+	return userView(user, on), err
 }
 
-func userView(user *model.User) wire.User {
+func userView(user *model.User, hasTOTP bool) wire.User {
 	return wire.User{
-		ID: user.ID, Username: user.Username, Email: user.Email, Role: string(user.Role),
-		Timezone: user.Timezone, HasPassword: user.PasswordHash != "", CreatedAt: user.CreatedAt,
+		ID: user.ID, Username: user.Username, Email: user.Email, Role: string(user.Role), Timezone: user.Timezone,
+		HasPassword: user.PasswordHash != "", HasTOTP: hasTOTP, Suspended: user.Suspended, Service: user.Service, CreatedAt: user.CreatedAt,
 	}
 }
