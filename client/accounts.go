@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 )
@@ -98,7 +97,7 @@ func (c *Client) Tokens(ctx context.Context) ([]wire.Token, error) { return c.To
 
 // TokensOf lists a user's API tokens.
 func (c *Client) TokensOf(ctx context.Context, user string) ([]wire.Token, error) {
-	return list[wire.Token](ctx, c, "/tokens?user="+url.QueryEscape(user))
+	return list[wire.Token](ctx, c, "/tokens"+query("user", user))
 }
 
 // CreateToken makes an API token.
@@ -113,5 +112,5 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 
 // RevokeTokenOf ends one of a user's tokens.
 func (c *Client) RevokeTokenOf(ctx context.Context, user, id string) error {
-	return c.do(ctx, http.MethodDelete, path("/tokens/%s", id)+"?user="+url.QueryEscape(user), nil)
+	return c.do(ctx, http.MethodDelete, path("/tokens/%s", id)+query("user", user), nil)
 }

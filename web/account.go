@@ -15,6 +15,8 @@ func (d dashboard) accountRoutes(g *echo.Group) {
 	g.POST("/account/password", handle(d.setPassword))
 	g.POST("/account/tokens", handle(d.createToken))
 	g.POST("/account/tokens/:token/revoke", handle(d.revokeToken))
+	g.POST("/account/sessions/:session/revoke", handle(d.revokeSession))
+	d.totpRoutes(g)
 	d.profileRoutes(g)
 	d.loginRoutes(g)
 	d.secretRoutes(g, "/account", values.Own, d.accountPage)
@@ -26,16 +28,22 @@ type account struct {
 	tokens   []wire.Token
 	newToken wire.Token
 	secrets  []wire.Secret
+	sessions []wire.Session
+	passwordsOff bool
 }
 
 func (d dashboard) readAccount(r request) (a account, err error) {
+	a.passwordsOff = d.Accounts.PasswordsOff
 	if a.User, err = d.Accounts.Me(r.ctx, r.who); err != nil {
 		return a, err
 	}
 	if a.profile, err = d.Profiles.Get(r.ctx, r.who); err != nil {
 		return a, err
 	}
-	if a.tokens, err = d.Accounts.Tokens(r.ctx, r.who); err != nil {
+	if a.sessions, err = d.Accounts.Sessions(r.ctx, r.who); err != nil {
+		return a, err
+	}
+	if a.tokens, err = d.Accounts.Tokens(r.ctx, r.who, ""); err != nil {
 		return a, err
 	}
 	a.secrets, err = d.Values.Secrets(r.ctx, r.who, values.Own)
@@ -54,7 +62,7 @@ func (d dashboard) setPassword(r request) error {
 
 // createToken answers with the page itself, so that the secret is in no URL or cookie.
 func (d dashboard) createToken(r request) error {
-	token, err := d.Accounts.CreateToken(r.ctx, r.who, wire.NewToken{Name: r.FormValue("name")})
+	token, err := d.Accounts.CreateToken(r.ctx, r.who, r.newToken())
 	if err != nil {
 		return r.refuse(err, d.accountPage)
 	}
@@ -67,5 +75,14 @@ func (d dashboard) createToken(r request) error {
 }
 
 func (d dashboard) revokeToken(r request) error {
-	return r.finish(d.Accounts.Revoke(r.ctx, r.who, r.Param("token")), d.accountPage, "/account", "The token is revoked.")
+	return r.finish(d.Accounts.Revoke(r.ctx, r.who, "", r.Param("token")), d.accountPage, "/account", "The token is revoked.")
+}
+
+func (d dashboard) revokeSession(r request) error {
+	return r.finish(d.Accounts.Revoke(r.ctx, r.who, "", r.Param("session")), d.accountPage, "/account", "That browser is signed out.")
+}
+
+// newToken reads the form of a tokensCard.
+func (r request) newToken() wire.NewToken {
+	return wire.NewToken{Name: r.FormValue("name"), User: r.Param("user"), Scopes: r.form()["scopes"], ExpiresIn: r.FormValue("expires_in")}
 }

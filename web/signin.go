@@ -1,7 +1,8 @@
 package web
 
 import (
-	"net/http"
+	"errors"
+"net/http"
 	"net/url"
 	"strings"
 
@@ -9,22 +10,28 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/control/accounts"
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/web/problem"
 )
+
+const codePath = "/signin/code"
 
 func (d dashboard) signInRoutes(g *echo.Group) {
 	g.GET("/signin", handle(func(r request) error {
 		if r.who.UserID != "" {
 			return r.Redirect(http.StatusSeeOther, r.next("/"))
 		}
-		return r.show(signInPage)
+		return r.show(d.signInPage)
 	}))
 	g.POST("/signin", handle(d.signIn))
-	g.Match([]string{http.MethodGet, http.MethodHead, http.MethodPost}, LinkPath, handle(d.useLink))
+	g.POST(codePath, handle(d.answerChallenge))
+	g.Match([]string{http.MethodGet, http.MethodHead, http.MethodPost}, accounts.LinkPath, handle(d.useLink))
 	g.POST("/signout", handle(d.signOut))
 }
 
-func signInPage(r request) (templ.Component, error) { return signInView(r.next("")), nil }
+func (d dashboard) signInPage(r request) (templ.Component, error) {
+	return signInView(r.next(""), !d.Accounts.PasswordsOff), nil
+}
 
 // signInURL is the sign-in page that leads back to the page asked for.
 func signInURL(c echo.Context) string {
@@ -45,23 +52,43 @@ func (r request) next(fallback string) string {
 }
 
 func (d dashboard) signIn(r request) error {
-	session, err := d.Accounts.SignIn(r.ctx, r.FormValue("username"), r.FormValue("password"), r.RealIP())
+	session, err := d.Accounts.SignIn(r.ctx, r.FormValue("username"), r.FormValue("password"), r.origin())
 	if err != nil {
-		return r.refuse(err, signInPage)
+		return r.refuse(err, d.signInPage)
 	}
 	return d.admit(r, session)
 }
 
-func (d dashboard) admit(r request, session accounts.Credential) error {
-	d.door.StartSession(r, session)
+func (r request) origin() accounts.Origin {
+	return accounts.Origin{Address: r.RealIP(), Browser: r.Request().UserAgent()}
+}
+
+// admit lets the browser in with a session, or asks for the code that a challenge needs.
+func (d dashboard) admit(r request, credential accounts.Credential) error {
+	if credential.Kind == model.Challenge {
+		return render(r, http.StatusOK, challengeView(credential.Secret, r.next("")))
+	}
+	d.door.StartSession(r, credential)
 	return r.Redirect(http.StatusSeeOther, r.next("/spaces"))
+}
+
+func (d dashboard) answerChallenge(r request) error {
+	challenge := r.FormValue("challenge")
+	session, err := d.TOTP().Answer(r.ctx, challenge, r.FormValue("code"), r.origin())
+	switch {
+	case err == nil:
+		return d.admit(r, session)
+	case errors.Is(err, model.ErrSignedOut):
+		return r.refuse(err, d.signInPage)
+	}
+	return r.refuse(err, func(request) (templ.Component, error) { return challengeView(challenge, r.next("")), nil })
 }
 
 func (d dashboard) useLink(r request) error {
 	if !meansToSignIn(r.Request()) {
-		return render(r, http.StatusOK, linkView(r.FormValue("token")))
+		return render(r, http.StatusOK, linkView(r.FormValue("token"), r.next("")))
 	}
-	session, err := d.Accounts.UseLink(r.ctx, r.FormValue("token"))
+	session, err := d.Accounts.UseLink(r.ctx, r.FormValue("token"), r.origin())
 	switch {
 	case err == nil:
 		return d.admit(r, session)
@@ -83,7 +110,7 @@ func meansToSignIn(request *http.Request) bool {
 
 func (d dashboard) signOut(r request) error {
 	if r.who.TokenID != "" {
-		if err := d.Accounts.Revoke(r.ctx, r.who, r.who.TokenID); err != nil {
+		if err := d.Accounts.Revoke(r.ctx, r.who, "", r.who.TokenID); err != nil {
 			return err
 		}
 	}

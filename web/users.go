@@ -1,10 +1,13 @@
 package web
 
 import (
+	"net/http"
+
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 func (d dashboard) userRoutes(g *echo.Group) {
@@ -12,14 +15,60 @@ func (d dashboard) userRoutes(g *echo.Group) {
 	g.POST("/users", handle(d.createUser))
 }
 
+type userList struct {
+	users        []wire.User
+	roles        []ui.Option
+	invited      wire.SignInLink
+	passwordsOff bool
+}
+
+func (d dashboard) readUsers(r request) (list userList, err error) {
+	list.passwordsOff = d.Accounts.PasswordsOff
+	if list.users, err = d.Accounts.Users(r.ctx, r.who); err != nil {
+		return list, err
+	}
+	list.roles, err = d.grantableRoles(r)
+	return list, err
+}
+
+func (d dashboard) grantableRoles(r request) (options []ui.Option, err error) {
+	roles, err := d.Accounts.GrantableRoles(r.ctx, r.who)
+	for _, role := range roles {
+		options = append(options, ui.Option{Value: role, Label: ui.Sentence(role)})
+	}
+	return options, err
+}
+
 func (d dashboard) usersPage(r request) (templ.Component, error) {
-	users, err := d.Accounts.Users(r.ctx, r.who)
-	return usersView(users), err
+	list, err := d.readUsers(r)
+	return usersView(list), err
 }
 
 func (d dashboard) createUser(r request) error {
-	user, err := d.Accounts.CreateUser(r.ctx, r.who, wire.NewUser{
-		Username: r.FormValue("username"), Email: r.FormValue("email"), Password: r.FormValue("password"), Role: r.FormValue("role"),
-	})
+	request := wire.NewUser{
+		Username: r.FormValue("username"), Email: r.FormValue("email"), Password: r.FormValue("password"),
+		Role: r.FormValue("role"), Service: r.FormValue("service") != "" || d.Accounts.PasswordsOff,
+	}
+	if request.Password == "" && !request.Service {
+		return d.invite(r, wire.Invitation{Username: request.Username, Email: request.Email, Role: request.Role})
+	}
+	user, err := d.Accounts.CreateUser(r.ctx, r.who, request)
+	if request.Service {
+		return r.finish(err, d.usersPage, personURL(user.Username), user.Username+" needs a token next.")
+	}
 	return r.finish(err, d.usersPage, "/users", user.Username+" can now sign in.")
+}
+
+// invite answers with the page itself, so that the link is in no URL or cookie.
+func (d dashboard) invite(r request, invitation wire.Invitation) error {
+	invited, err := d.Accounts.Invite(r.ctx, r.who, invitation, d.URL)
+	if err != nil {
+		return r.refuse(err, d.usersPage)
+	}
+	list, err := d.readUsers(r)
+	if err != nil {
+		return err
+	}
+	list.invited = invited
+	return render(r, http.StatusCreated, usersView(list))
 }

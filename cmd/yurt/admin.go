@@ -39,6 +39,12 @@ func adminCommand() *cobra.Command {
 		return admin.Link(sub.Context(), cmp.Or(args...))
 	})
 	add(&cobra.Command{
+		Use: "recover USER", Short: "Get a lost account back", Args: cobra.ExactArgs(1),
+		Long: `Get a lost account back. This reinstates it, ends its password, its one-time codes and its
+sign-ins, and prints a one-time link. The link works with passwords turned off too.`,
+		Example: "  yurt admin recover ana",
+	}, func(sub *cobra.Command, args []string) (string, error) { return admin.Recover(sub.Context(), args[0]) })
+	add(&cobra.Command{
 		Use: "nomad-env", Short: "Print the address and the management token of local mode's Nomad", Args: cobra.NoArgs,
 		Example: `  eval "$(yurt admin nomad-env)" && nomad job status`,
 	}, func(*cobra.Command, []string) (string, error) {

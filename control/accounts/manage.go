@@ -3,6 +3,7 @@ package accounts
 import (
 	"cmp"
 	"context"
+"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -63,6 +64,30 @@ func managed(q model.Queries, who model.Actor, username string) (*model.User, er
 		return nil, err
 	}
 	return user, access.Outranks(q, who, user)
+}
+
+// MayManage refuses a user whose account who may not change.
+func (s *Service) MayManage(ctx context.Context, who model.Actor, username string) error {
+	_, err := managed(s.db.Read(ctx), who, username)
+	return err
+}
+
+// GrantableRoles lists the roles that who holds all the power of, the built-in ones first.
+func (s *Service) GrantableRoles(ctx context.Context, who model.Actor) (grantable []string, err error) {
+	if err := access.RequireRead(who, access.ManageUsers); err != nil {
+		return nil, err
+	}
+	q, roles := s.db.Read(ctx), slices.Clone(access.BuiltIn)
+	custom, err := q.CustomRoles()
+	for _, role := range custom {
+		roles = append(roles, role.Name)
+	}
+	for _, role := range roles {
+		if access.MayGrant(q, who, role) == nil {
+			grantable = append(grantable, string(role))
+		}
+	}
+	return grantable, err
 }
 
 func (s *Service) manage(ctx context.Context, who model.Actor, username string, change func(*model.Tx, *model.User) error) error {

@@ -53,7 +53,7 @@ func (s *Service) FirstAdmin(ctx context.Context) (admin *model.User, err error)
 
 // Users lists every account.
 func (s *Service) Users(ctx context.Context, who model.Actor) ([]wire.User, error) {
-	if err := access.Require(who, access.ManageUsers); err != nil {
+	if err := access.RequireRead(who, access.ManageUsers); err != nil {
 		return nil, err
 	}
 	q := s.db.Read(ctx)
@@ -73,7 +73,7 @@ func (s *Service) Users(ctx context.Context, who model.Actor) ([]wire.User, erro
 
 // User returns an account by its name or e-mail address.
 func (s *Service) User(ctx context.Context, who model.Actor, username string) (wire.User, error) {
-	if err := access.Require(who, access.ManageUsers); err != nil {
+	if err := access.RequireRead(who, access.ManageUsers); err != nil {
 		return wire.User{}, err
 	}
 	user, err := s.db.Read(ctx).UserNamed(username)
