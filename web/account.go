@@ -24,11 +24,11 @@ func (d dashboard) accountRoutes(g *echo.Group) {
 
 type account struct {
 	wire.User
-	profile  wire.Profile
-	tokens   []wire.Token
-	newToken wire.Token
-	secrets  []wire.Secret
-	sessions []wire.Session
+	profile      wire.Profile
+	tokens       []wire.Token
+	newToken     wire.Token
+	secrets      []wire.Secret
+	sessions     []wire.Session
 	passwordsOff bool
 }
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-"time"
+	"time"
 
 	"github.com/spf13/cobra"
 

@@ -3,7 +3,7 @@ package accounts
 import (
 	"cmp"
 	"context"
-"slices"
+	"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
