@@ -28,7 +28,7 @@ func TestSuspensionStopsEverythingAndKeepsTheRest(t *testing.T) {
 	}
 	_, err := me.Me(ctx)
 	wantRefusal(t, err, 401, "suspended")
-	if next := admin.AwaitState(t, space.ID, wire.Stopped, "suspended").Schedule.NextStart; next != nil {
+	if next := admin.Await(t, space.ID, wire.Stopped, "suspended").NextStart; !next.IsZero() {
 		t.Errorf("the space is still to start at %v", next)
 	}
 	_, err = admin.Start(ctx, space.ID, client.NoWait)
@@ -36,8 +36,8 @@ func TestSuspensionStopsEverythingAndKeepsTheRest(t *testing.T) {
 	wantExit(t, admin.Command(t, "user", "delete", me.Name, "--yes"), 1, "still owns spaces")
 
 	admin.CLI(t, "user", "reinstate", me.Name)
-	if started := must(me.Start(ctx, space.ID, client.UntilSettled))(t); started.State != wire.Running || started.Schedule.NextStart == nil {
-		t.Errorf("after reinstatement the space is %s, with the schedule %+v", started.State, started.Schedule)
+	if started := must(me.Start(ctx, space.ID, client.UntilSettled))(t); started.State != wire.Running || started.NextStart.IsZero() {
+		t.Errorf("after reinstatement the space is %s, and next starts at %v", started.State, started.NextStart)
 	}
 	must(me.Delete(ctx, space.ID, client.UntilSettled))(t)
 	admin.CLI(t, "user", "delete", me.Name, "--yes")
