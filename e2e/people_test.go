@@ -32,7 +32,7 @@ func TestSuspensionStopsEverythingAndKeepsTheRest(t *testing.T) {
 		t.Errorf("the space is still to start at %v", next)
 	}
 	_, err = admin.Start(ctx, space.ID, client.NoWait)
-	wantRefusal(t, err, 409, "is suspended")
+	wantRefusal(t, err, 403, "is suspended")
 	wantExit(t, admin.Command(t, "user", "delete", me.Name, "--yes"), 1, "still owns spaces")
 
 	admin.CLI(t, "user", "reinstate", me.Name)

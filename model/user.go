@@ -88,16 +88,3 @@ func (tx *Tx) spareLastAdmin(user *User) error {
 	}
 	return err
 }
-
-// BeforeSave is GORM's hook. Every way to start a space ends in a save, so this is
-// the one place that keeps the spaces of a suspended owner stopped.
-func (s *Space) BeforeSave(db *gorm.DB) error {
-	if s.Wanted != WantRunning || s.OwnerID == nil || s.SubmittedRun == s.Run {
-		return nil
-	}
-	suspended, err := all[User](db.Where("id = ? AND suspended", *s.OwnerID))
-	if len(suspended) > 0 {
-		return Errorf(ErrConflict, "space %q cannot start while its owner, %s, is suspended", s.Name, suspended[0].Username)
-	}
-	return err
-}
