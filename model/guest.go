@@ -1,6 +1,8 @@
 package model
 
 import (
+	"time"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -59,4 +61,11 @@ func (tx *Tx) dismissGuests(space *Space) error {
 	tx.announce(GuestsChanged)
 	space.Guests = nil
 	return tx.db.Where("space_id = ?", space.ID).Delete(&Guest{}).Error
+}
+
+// NotedSince reports whether a space's timeline has had a message from an actor since a time.
+func (q Queries) NotedSince(space *Space, who Actor, message string, since time.Time) (bool, error) {
+	var count int64
+	err := q.db.Model(&Event{}).Where("space_id = ? AND actor = ? AND message = ? AND created_at > ?", space.ID, who.Name, message, since).Count(&count).Error
+	return count > 0, err
 }

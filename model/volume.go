@@ -95,6 +95,11 @@ func (q Queries) Volumes(filter VolumeFilter) ([]Volume, error) {
 	return all[Volume](query)
 }
 
+// RestrictedVolumes lists the shared volumes that only some groups see.
+func (q Queries) RestrictedVolumes() ([]Volume, error) {
+	return all[Volume](q.db.Where("only_for <> ''"))
+}
+
 // VolumesInReach lists the volumes that a space could come to use by their names: its
 // owner's, the shared ones, and those that were detached from it, the last of them first.
 func (q Queries) VolumesInReach(space *Space) ([]Volume, error) {

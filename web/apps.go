@@ -61,13 +61,13 @@ func (d dashboard) vscodePage(r request, space wire.Space) (templ.Component, err
 	if err != nil {
 		return nil, err
 	}
-	editor := url.URL{Scheme: "vscode", Host: "vscode-remote", Path: "/ssh-remote+" + space.Name + ".yurt" + home, RawQuery: "windowId=_blank"}
+	editor := url.URL{Scheme: "vscode", Host: "vscode-remote", Path: "/ssh-remote+" + nameFor(r.who, space, ".") + ".yurt" + home, RawQuery: "windowId=_blank"}
 	r.Response().Header().Set("Refresh", "0; url="+editor.String())
 	return vscodeView(space, templ.SafeURL(editor.String()), d.url.String()), nil
 }
 
 func (d dashboard) sharingPage(r request) (templ.Component, error) {
-	if err := access.Require(r.who, access.ManageSettings); err != nil {
+	if err := access.RequireRead(r.who, access.ManageSettings); err != nil {
 		return nil, err
 	}
 	policy, err := d.Apps.Policy(r.ctx, r.who)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -27,6 +28,23 @@ var spaceTabs = []ui.Link{
 	{Label: "Schedule", URL: "/schedule"},
 	{Label: "Sharing", URL: "/sharing"},
 	{Label: "Settings", URL: "/settings"},
+}
+
+// tabsOf leaves out the tabs that the visitor has no use for.
+func tabsOf(space wire.Space) []ui.Link {
+	hidden := map[string]bool{
+		"/apps": !space.May.Enter, "/files": !space.May.Enter, "/logs": !space.May.Enter && !space.May.Manage,
+		"/schedule": !space.May.Manage, "/settings": !space.May.Manage,
+	}
+	return slices.DeleteFunc(slices.Clone(spaceTabs), func(tab ui.Link) bool { return hidden[tab.URL] })
+}
+
+// nameFor is what who calls a space: its name, and then its owner if that is someone else.
+func nameFor(who model.Actor, space wire.Space, separator string) string {
+	if space.Owner == who.Name {
+		return space.Name
+	}
+	return space.Name + separator + space.Owner
 }
 
 var backToSpaces = ui.Link{Label: "Spaces", URL: "/spaces"}

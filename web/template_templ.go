@@ -88,7 +88,7 @@ func templateLayout(template wire.Template, tab string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if ui.Can(ctx, access.ManageTemplates) {
+			if ui.CanRead(ctx, access.ManageTemplates) {
 				templ_7745c5c3_Err = ui.Tabs("This template", tabsUnder(url, templateTabs, tab)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

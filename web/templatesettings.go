@@ -34,6 +34,9 @@ func (d dashboard) templateSettingsRoutes(g *echo.Group) {
 	change("/grants/:secret", "The grant is saved.", func(r request, name string) (wire.Template, error) {
 		return d.Catalog.Grant(r.ctx, r.who, name, r.Param("secret"), wire.SecretUse(r.FormValue("use")))
 	})
+	change("/groups", "The groups are saved.", func(r request, name string) (wire.Template, error) {
+		return d.Catalog.Restrict(r.ctx, r.who, name, r.onlyFor())
+	})
 	change("/deprecate", "It takes no new spaces.", func(r request, name string) (wire.Template, error) {
 		if strings.TrimSpace(r.FormValue("message")) == "" { // that would undo the deprecation
 			return wire.Template{}, wire.FieldErrors{"message": "is required"}

@@ -45,7 +45,12 @@ type Space struct {
 	UpdatedAt   time.Time     `json:"updated_at"`
 	Schedule    Schedule      `json:"schedule"`
 	Timing
+
+	May SpaceRights `json:"-"`
 }
+
+// SpaceRights is what the dashboard offers the person who looks at a space.
+type SpaceRights struct{ Manage, Dispose, Enter, Invite bool }
 
 // Settled reports whether the space stays as it is until something happens to it.
 func (s Space) Settled() bool { return s.State.Settled() }
@@ -67,7 +72,7 @@ type SpaceVolume struct {
 
 // SpaceQuery selects a page of spaces, ordered by name.
 type SpaceQuery struct {
-	All      bool   `query:"all" doc:"Every space that the caller may see, rather than the caller's own."`
+	All      bool   `query:"all" doc:"Every space that the caller may see, rather than those that are the caller's own or shared with them."`
 	Owner    string `query:"owner"`
 	Template string `query:"template"`
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`

@@ -92,6 +92,7 @@ type Template struct {
 	Secrets       map[string]SecretUse `json:"secrets" doc:"The secrets that it names or is granted, with the use granted: volumes, tasks, or empty for none."`
 	Spaces        int                  `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
 	UpdatedAt     time.Time            `json:"updated_at"`
+	OnlyFor       []string             `json:"only_for" doc:"The groups that see it. None means everyone."`
 }
 
 // Publication chooses the version that new spaces get.

@@ -48,6 +48,7 @@ type Volume struct {
 	Registered bool         `json:"registered" doc:"It existed before Yurt knew of it. Deleting it only makes Yurt forget it."`
 	Snapshots  []Snapshot   `json:"snapshots" doc:"Newest first."`
 	CreatedAt  time.Time    `json:"created_at"`
+	OnlyFor    []string     `json:"only_for" doc:"The groups that see it. None means everyone."`
 }
 
 // Settled reports whether nothing is under way on the volume or its snapshots.

@@ -93,7 +93,7 @@ func MayMount(who model.Actor, volume *model.Volume) bool {
 	return admitted(who, volume.OnlyFor) || holds(who, ManageSharedVolumes)
 }
 
-// Volume refuses an action on a volume, as Space does. To Enter one is to give it, or a copy, to a space.
+// Volume refuses an action on a volume, as Space does.
 func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
 	shared := volume.OwnerID == nil
 	switch {
@@ -105,26 +105,16 @@ func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string
 		return Require(who, ManageSharedVolumes)
 	case *volume.OwnerID == who.UserID:
 		return Within(who, ScopeSpaces)
-	case action == Enter:
-		return Require(who, EnterSpaces)
 	}
 	return Require(who, ManageSpaces)
 }
 
 // Template hides a template that has only drafts, or is meant for other groups, from those who do not manage templates.
 func Template(who model.Actor, template *model.Template) error {
-	if (template.Published == 0 || !admitted(who, template.OnlyFor)) && !holds(who, ManageTemplates) && !Can(who, ReadEverything) {
+	if (template.Published == 0 || !admitted(who, template.OnlyFor)) && !holds(who, ManageTemplates) {
 		return model.NotFound("template", template.Name)
 	}
 	return SignedIn(who)
-}
-
-// UseTemplate refuses a space from a version of a template that who may only look at.
-func UseTemplate(who model.Actor, template *model.Template, version int) error {
-	if !holds(who, ManageTemplates) && (version == 0 || !admitted(who, template.OnlyFor)) {
-		return model.Errorf(model.ErrForbidden, "you may look at template %q, but it is not meant for you to use", template.Name)
-	}
-	return nil
 }
 
 // Rewrite refuses a change to what a template runs by someone who lacks the power that

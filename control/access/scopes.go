@@ -43,8 +43,11 @@ func inScope(who model.Actor, scope Scope) bool {
 	return who.Scopes == "" || who.Scopes.Has(string(scope))
 }
 
-// Within refuses a token that lacks a scope.
+// Within refuses a token that lacks a scope. An auditor only ever reads.
 func Within(who model.Actor, scope Scope) error {
+	if who.Role == model.Auditor && scope != ScopeRead {
+		return model.Errorf(model.ErrForbidden, "an auditor changes nothing and enters nothing")
+	}
 	if !inScope(who, scope) {
 		return model.Errorf(model.ErrForbidden, "this token lacks the scope %q", scope)
 	}

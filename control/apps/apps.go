@@ -98,7 +98,7 @@ func (s *Service) Share(ctx context.Context, who model.Actor, ref string, port i
 		return wire.FieldErrors{"port": fmt.Sprintf("must be between 1 and %d", highestPort)}
 	}
 	return s.DB.Change(ctx, who, func(tx *model.Tx) error {
-		space, err := spaces.Find(tx.Queries, who, access.Enter, ref)
+		space, err := spaces.Find(tx.Queries, who, access.Invite, ref)
 		if err != nil {
 			return err
 		}

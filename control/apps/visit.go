@@ -11,6 +11,7 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -70,6 +71,11 @@ func (s *Service) Visit(ctx context.Context, who model.Actor, address Address, s
 	}
 	if err := s.checkOwnPort(ctx, space, address.Port); err != nil {
 		return err
+	}
+	if access.Space(who, space, access.Enter, "") == nil { // rather than visit a port that is open to them
+		if err := spaces.NoteEntry(ctx, s.DB, who, space); err != nil {
+			return err
+		}
 	}
 	go func() {
 		defer cancel()

@@ -24,7 +24,7 @@ type Service struct {
 	Hub      *live.Hub
 }
 
-// Find returns a template that who may see, with one of its versions: the given
+// Find returns a template that who may use, with one of its versions: the given
 // number, or with 0 the published one. Only authors may ask for another.
 func Find(q model.Queries, who model.Actor, name string, number int) (*model.Template, *model.TemplateVersion, error) {
 	if err := access.SignedIn(who); err != nil {
@@ -38,7 +38,7 @@ func Find(q model.Queries, who model.Actor, name string, number int) (*model.Tem
 		return nil, nil, err
 	}
 	if number != 0 && number != template.Published {
-		if err := access.Require(who, access.ManageTemplates); err != nil {
+		if err := cmp.Or(access.Require(who, access.ManageTemplates), access.Rewrite(who, template)); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -51,12 +51,29 @@ func findToManage(q model.Queries, who model.Actor, name string, number int) (*m
 	if err := access.Require(who, access.ManageTemplates); err != nil {
 		return nil, nil, err
 	}
-	return Find(q, who, name, number)
+	return findToRead(q, who, name, number)
+}
+
+// findToRead is Find for those who may read every template's files.
+func findToRead(q model.Queries, who model.Actor, name string, number int) (*model.Template, *model.TemplateVersion, error) {
+	if err := access.RequireRead(who, access.ManageTemplates); err != nil {
+		return nil, nil, err
+	}
+	template, err := q.TemplateNamed(names.Fold(name))
+	if err != nil {
+		return nil, nil, err
+	}
+	version, err := q.Version(template, cmp.Or(number, template.Published))
+	return template, version, err
 }
 
 // Get describes a template by one of its versions; 0 is the published one.
 func (s *Service) Get(ctx context.Context, who model.Actor, name string, number int) (wire.Template, error) {
-	template, version, err := Find(s.DB.Read(ctx), who, name, number)
+	find := Find
+	if access.CanRead(who, access.ManageTemplates) {
+		find = findToRead
+	}
+	template, version, err := find(s.DB.Read(ctx), who, name, number)
 	if err != nil {
 		return wire.Template{}, err
 	}
@@ -82,7 +99,7 @@ func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Template, e
 	}
 	views := []wire.Template{}
 	for _, template := range stored {
-		if access.Template(who, &template) != nil {
+		if access.Template(who, &template) != nil && !access.CanRead(who, access.ManageTemplates) {
 			continue
 		}
 		version, err := s.DB.Read(ctx).Version(&template, template.Published)
@@ -104,7 +121,7 @@ func (s *Service) Watch(ctx context.Context) <-chan struct{} {
 }
 
 func (s *Service) spaceCounts(ctx context.Context, who model.Actor) (map[string]int, error) {
-	if access.Can(who, access.ManageSpaces) {
+	if access.SeesAll(who) {
 		return s.DB.Read(ctx).SpacesPerTemplate("")
 	}
 	return s.DB.Read(ctx).SpacesPerTemplate(who.UserID)
@@ -126,6 +143,6 @@ func (s *Service) view(ctx context.Context, template *model.Template, version *m
 		AdminOnly: len(render.Unaccepted(template, version.Risks)) > 0,
 		Risks:     wire.List(version.Risks), AcceptedRisks: wire.List(template.AcceptedRisks),
 		Variables: wire.List(source.Variables), Presets: wire.List(source.Presets), Secrets: secrets,
-		Spaces: counts[template.ID], UpdatedAt: template.UpdatedAt,
+		OnlyFor: template.OnlyFor.Names(), Spaces: counts[template.ID], UpdatedAt: template.UpdatedAt,
 	}, nil
 }

@@ -59,6 +59,9 @@ func store(tx *model.Tx, name string, version *model.TemplateVersion) (unchanged
 	if err != nil {
 		return false, err
 	}
+	if err := access.Rewrite(tx.Actor, template); err != nil {
+		return false, err
+	}
 	history, err := tx.Versions(template)
 	if err != nil {
 		return false, err
@@ -83,6 +86,9 @@ func store(tx *model.Tx, name string, version *model.TemplateVersion) (unchanged
 	version.ID, version.TemplateID, version.Number = model.NewID(), template.ID, len(history)+1
 	version.Digest, version.Author = digest, tx.Actor.Name
 	if !version.Draft {
+		if err := checkRisks(tx.Actor, version); err != nil {
+			return false, err
+		}
 		template.Published = version.Number
 	}
 	if err := tx.SaveTemplate(template); err != nil {

@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/model"
@@ -37,8 +39,27 @@ func (s *Service) Publish(ctx context.Context, who model.Actor, name string, num
 }
 
 func publish(tx *model.Tx, template *model.Template, version *model.TemplateVersion) error {
+	if err := cmp.Or(access.Rewrite(tx.Actor, template), checkRisks(tx.Actor, version)); err != nil {
+		return err
+	}
 	template.Published, version.Draft = version.Number, false
 	return tx.SaveVersionStatus(version)
+}
+
+// checkRisks keeps an author from publishing a risky job, which admins' spaces would then run unasked.
+func checkRisks(who model.Actor, version *model.TemplateVersion) error {
+	if len(version.Risks) == 0 {
+		return nil
+	}
+	return access.Vouch(who)
+}
+
+// Restrict says which groups see a template. Spaces that others have of it run on.
+func (s *Service) Restrict(ctx context.Context, who model.Actor, name string, onlyFor wire.OnlyFor) (wire.Template, error) {
+	return s.edit(ctx, who, name, 0, func(tx *model.Tx, template *model.Template, _ *model.TemplateVersion) (err error) {
+		template.OnlyFor, err = tx.GroupSet(onlyFor.Groups)
+		return cmp.Or(access.Rewrite(who, template), err)
+	})
 }
 
 // Deprecate stops new spaces of a template, with a message for those who try. An empty one undoes that.
@@ -53,6 +74,9 @@ func (s *Service) Deprecate(ctx context.Context, who model.Actor, name, message 
 // in also, which its variables may choose. A later version with other risks is admin-only again.
 func (s *Service) Open(ctx context.Context, who model.Actor, name string, also []wire.RiskKind) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(_ *model.Tx, template *model.Template, version *model.TemplateVersion) error {
+		if err := access.Vouch(who); err != nil {
+			return err
+		}
 		accepted := slices.Concat(template.AcceptedRisks, also)
 		for _, kind := range also {
 			if !slices.Contains(wire.RiskKinds, kind) {
@@ -72,13 +96,16 @@ func (s *Service) Open(ctx context.Context, who model.Actor, name string, also [
 func (s *Service) Close(ctx context.Context, who model.Actor, name string) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(_ *model.Tx, template *model.Template, _ *model.TemplateVersion) error {
 		template.AcceptedRisks = nil
-		return nil
+		return access.Vouch(who)
 	})
 }
 
 // Grant lets a template use a secret. An empty use takes the grant back.
 func (s *Service) Grant(ctx context.Context, who model.Actor, name, secret string, use wire.SecretUse) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(_ *model.Tx, template *model.Template, _ *model.TemplateVersion) error {
+		if err := access.Require(who, access.ManageSettings); err != nil {
+			return err
+		}
 		switch use {
 		case "":
 			delete(template.SecretGrants, secret)

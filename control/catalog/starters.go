@@ -15,7 +15,7 @@ const starterMessage = "Starter that comes with Yurt"
 
 // Starters lists the templates that come with Yurt for use on a cluster.
 func (s *Service) Starters(ctx context.Context, who model.Actor) ([]wire.Starter, error) {
-	if err := access.Require(who, access.ManageTemplates); err != nil {
+	if err := access.RequireRead(who, access.ManageTemplates); err != nil {
 		return nil, err
 	}
 	var views []wire.Starter

@@ -14,7 +14,7 @@ import (
 
 // Versions lists a template's history, newest first.
 func (s *Service) Versions(ctx context.Context, who model.Actor, name string) ([]wire.Version, error) {
-	template, _, err := findToManage(s.DB.Read(ctx), who, name, 0)
+	template, _, err := findToRead(s.DB.Read(ctx), who, name, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (s *Service) Versions(ctx context.Context, who model.Actor, name string) ([
 }
 
 func (s *Service) storedFiles(ctx context.Context, who model.Actor, name string, number int) (map[string]string, error) {
-	_, version, err := findToManage(s.DB.Read(ctx), who, name, number)
+	_, version, err := findToRead(s.DB.Read(ctx), who, name, number)
 	if err != nil {
 		return nil, err
 	}

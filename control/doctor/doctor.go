@@ -49,6 +49,9 @@ func (s *Service) Examine(ctx context.Context, who model.Actor) (wire.Checkup, e
 
 // Fix looks again, and carries out a finding's action if the finding still stands.
 func (s *Service) Fix(ctx context.Context, who model.Actor, findingID string, fix wire.Fix) error {
+	if err := access.Require(who, access.ManageSettings); err != nil {
+		return err
+	}
 	e, err := s.examine(ctx, who)
 	if err != nil {
 		return err
@@ -63,7 +66,7 @@ func (s *Service) Fix(ctx context.Context, who model.Actor, findingID string, fi
 }
 
 func (s *Service) examine(ctx context.Context, who model.Actor) (e *exam, err error) {
-	if err := access.Require(who, access.ManageSettings); err != nil {
+	if err := access.RequireRead(who, access.ManageSettings); err != nil {
 		return nil, err
 	}
 	e = &exam{Service: s, cures: map[string]cure{}, orphanUsing: map[string]*nomad.HeldJob{}}

@@ -73,7 +73,7 @@ func (s *Service) ReplaceGitKey(ctx context.Context, who model.Actor) (wire.Prof
 }
 
 func (s *Service) edit(ctx context.Context, who model.Actor, change func(*model.User, *model.Profile)) (wire.Profile, error) {
-	if err := access.SignedIn(who); err != nil {
+	if err := access.Account(who); err != nil {
 		return wire.Profile{}, err
 	}
 	err := s.DB.Change(ctx, who, func(tx *model.Tx) error {

@@ -26,8 +26,12 @@ func Unaccepted(template *model.Template, risks []wire.Risk) []wire.Risk {
 
 // checkExposure runs on every rendered job, since a variable can choose a driver or a path.
 func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template, space *model.Space, exposure nomad.Exposure) error {
-	if space.Owner != nil && access.Can(space.Owner.Actor(), access.RunRiskyJobs) {
-		return nil
+	owner, err := r.ownerOf(ctx, space)
+	if err != nil {
+		return err
+	}
+	if err := r.checkSharedVolumes(ctx, owner, space, exposure); err != nil || access.Can(owner, access.RunRiskyJobs) {
+		return err
 	}
 	if risks := Unaccepted(space.Template, exposure.Risks); len(risks) > 0 {
 		return model.Errorf(model.ErrForbidden, "only admins may run this job, because %s; an admin can allow that with `yurt template open %s --allow %s`",
@@ -57,6 +61,28 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 		}
 	}
 	return nil
+}
+
+func (r *Renderer) ownerOf(ctx context.Context, space *model.Space) (model.Actor, error) {
+	if space.Owner == nil {
+		return model.Actor{}, nil
+	}
+	return r.db.Read(ctx).ActorOf(space.Owner)
+}
+
+// checkSharedVolumes refuses a shared volume that is meant for other groups, by Yurt's name for it or by Nomad's.
+func (r *Renderer) checkSharedVolumes(ctx context.Context, owner model.Actor, space *model.Space, exposure nomad.Exposure) error {
+	if len(exposure.Shared) == 0 {
+		return nil
+	}
+	restricted, err := r.db.Read(ctx).RestrictedVolumes()
+	for _, volume := range restricted {
+		mounted := exposure.Mounts(volume.Source) || !volume.Detached() && exposure.Mounts(volume.Name)
+		if mounted && !access.MayMount(owner, &volume) {
+			return model.Errorf(model.ErrForbidden, "the job mounts the shared volume %q, which is not meant for %s; ask an admin", volume.Name, space.OwnerName())
+		}
+	}
+	return err
 }
 
 // checkGrants denies each use of a secret that no admin has granted to the template.

@@ -99,7 +99,7 @@ func (s *Service) change(ctx context.Context, who model.Actor, id string, edit f
 
 // Get describes one rollout with its steps.
 func (s *Service) Get(ctx context.Context, who model.Actor, id string) (wire.Rollout, error) {
-	if err := access.Require(who, access.ManageSpaces); err != nil {
+	if err := access.RequireRead(who, access.ManageSpaces); err != nil {
 		return wire.Rollout{}, err
 	}
 	// The rollout is read first, so its steps are never behind its state.
@@ -115,7 +115,7 @@ func (s *Service) Get(ctx context.Context, who model.Actor, id string) (wire.Rol
 
 // List describes the latest rollouts, without their steps.
 func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Rollout, error) {
-	if err := access.Require(who, access.ManageSpaces); err != nil {
+	if err := access.RequireRead(who, access.ManageSpaces); err != nil {
 		return nil, err
 	}
 	rollouts, err := s.DB.Read(ctx).Rollouts(listLength)

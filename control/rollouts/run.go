@@ -70,7 +70,7 @@ func (s *Service) adminOf(ctx context.Context, rollout *model.Rollout) (model.Ac
 	if err != nil {
 		return model.Actor{}, err
 	}
-	return user.Actor(), nil
+	return s.DB.Read(ctx).ActorOf(user)
 }
 
 // steer finishes or halts a running rollout, or fills its free places.

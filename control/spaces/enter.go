@@ -13,12 +13,16 @@ import (
 const longestExecOutput = 16 << 20
 
 // Open starts a stream into a space: a command, a terminal, and so on. The stream
-// closes when ctx ends. It needs only the agent, so it works while Nomad is down.
+// closes when ctx ends, or who may no longer enter. It needs only the agent, so it works while Nomad is down.
 func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request protocol.Request) (protocol.Stream, error) {
 	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
 	if err != nil {
 		return nil, err
 	}
+	if err := NoteEntry(ctx, s.DB, who, space); err != nil {
+		return nil, err
+	}
+	ctx = s.whileAllowed(ctx, who, space, access.Enter)
 	stream, err := s.Agents.Open(ctx, space, request)
 	if err != nil {
 		return nil, err

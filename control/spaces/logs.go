@@ -50,7 +50,9 @@ func (s *Service) Log(ctx context.Context, who model.Actor, ref string, query wi
 		return nil, wire.FieldErrors{"task": "must be one of " + strings.Join(tasks, ", ")}
 	}
 	if state := logs.space.State; query.Follow && !query.Failed && (state == wire.Starting || state == wire.Running) {
-		return func(to io.Writer) error { return s.follow(ctx, logs.space, query.Task, to) }, nil
+		return func(to io.Writer) error {
+			return s.follow(s.whileAllowed(ctx, who, logs.space, access.Inspect), logs.space, query.Task, to)
+		}, nil
 	}
 	return func(to io.Writer) error {
 		log, found := logs.inNomad(query.Task)
@@ -103,7 +105,7 @@ type spaceLogs struct {
 }
 
 func (s *Service) logsOf(ctx context.Context, who model.Actor, ref string, savedOnly bool) (logs spaceLogs, err error) {
-	if logs.space, err = Find(s.DB.Read(ctx), who, access.Manage, ref); err != nil {
+	if logs.space, err = Find(s.DB.Read(ctx), who, access.Inspect, ref); err != nil {
 		return logs, err
 	}
 	if savedOnly || logs.space.State == wire.Failed {

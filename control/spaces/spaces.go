@@ -75,10 +75,10 @@ func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Sp
 	if err != nil {
 		return wire.Space{}, err
 	}
-	return s.view(space), nil
+	return s.viewFor(who, space), nil
 }
 
-// List returns a page of the caller's spaces, or on request of all that they may see.
+// List returns a page of the caller's spaces and those shared with them, or on request of all that they may see.
 func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQuery) (wire.Page[wire.Space], error) {
 	page := wire.Page[wire.Space]{Items: []wire.Space{}}
 	if err := access.SignedIn(who); err != nil {
@@ -91,8 +91,8 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
 		State: query.State, Outdated: query.Outdated, Unused: query.Unused, Limit: query.Limit + 1, // the extra one shows whether a page follows
 	}
-	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.Can(who, access.ManageSpaces) {
-		filter.OwnerID = who.UserID
+	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.SeesAll(who) {
+		filter.OpenTo = who.UserID
 	}
 	if query.Cursor != "" {
 		position, err := base64.RawURLEncoding.DecodeString(query.Cursor)
@@ -108,7 +108,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 	}
 	page.Items = slices.Grow(page.Items, len(spaces))
 	for i := range spaces {
-		page.Items = append(page.Items, s.view(&spaces[i]))
+		page.Items = append(page.Items, s.viewFor(who, &spaces[i]))
 	}
 	return page, err
 }
@@ -125,6 +125,13 @@ func (s *Service) Events(ctx context.Context, who model.Actor, ref string) ([]wi
 		views[i] = wire.Event{ID: event.ID, Time: event.CreatedAt, Actor: event.Actor, Kind: event.Kind, Message: event.Message}
 	}
 	return views, err
+}
+
+func (s *Service) viewFor(who model.Actor, space *model.Space) wire.Space {
+	may := func(action access.Action) bool { return access.Space(who, space, action, "") == nil }
+	view := s.view(space)
+	view.May = wire.SpaceRights{Manage: may(access.Manage), Dispose: may(access.Dispose), Enter: may(access.Enter), Invite: may(access.Invite)}
+	return view
 }
 
 func (s *Service) view(space *model.Space) wire.Space {

@@ -26,8 +26,12 @@ func (s *Service) Halt(tx *model.Tx, space *model.Space, reason string) error {
 // Wake starts a stopped space for someone who is connecting. A stop that cut an SSH
 // connection stands against programs until they have given up reconnecting.
 func (s *Service) Wake(ctx context.Context, who model.Actor, ref string, wake wire.Wake) (wire.Space, error) {
-	if _, err := Find(s.DB.Read(ctx), who, access.Enter, ref); err != nil {
+	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
+	if err != nil {
 		return wire.Space{}, err
+	}
+	if space.Wanted == model.WantRunning { // entering it takes no right to start it
+		return s.view(space), nil
 	}
 	view, err := s.change(ctx, who, ref, func(tx *model.Tx, space *model.Space) (string, error) {
 		switch now := model.Now(); {

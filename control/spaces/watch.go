@@ -3,6 +3,8 @@ package spaces
 import (
 	"context"
 	"iter"
+	"slices"
+	"sync/atomic"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -12,10 +14,32 @@ import (
 
 // Watch signals each change to any space that who may see, until ctx ends.
 func (s *Service) Watch(ctx context.Context, who model.Actor) <-chan struct{} {
-	return s.Hub.Watch(ctx, func(changed model.Changed) bool {
+	if access.SeesAll(who) {
+		return s.Hub.Watch(ctx, func(changed model.Changed) bool {
+			return changed.Subject == model.TemplateChanged || changed.Subject == model.SpaceChanged
+		})
+	}
+	// While it is unknown which spaces are shared with who, a change to any may concern them.
+	var shared atomic.Pointer[[]string]
+	signal := s.Hub.Watch(ctx, func(changed model.Changed) bool {
+		ids := shared.Load()
 		// A new version of a template makes its spaces outdated.
-		return changed.Subject == model.TemplateChanged || changed.Subject == model.SpaceChanged && access.Sees(who, changed.OwnerID)
+		return changed == model.GuestsChanged || changed.Subject == model.TemplateChanged ||
+			changed.Subject == model.SpaceChanged && (changed.OwnerID == who.UserID || ids == nil || slices.Contains(*ids, changed.ID))
 	})
+	go func() {
+		for range s.Hub.Each(ctx, func(changed model.Changed) bool {
+			if changed == model.GuestsChanged {
+				shared.Store(nil)
+			}
+			return changed == model.GuestsChanged
+		}) {
+			if ids, err := s.DB.Read(ctx).SpacesSharedWith(who.UserID); err == nil {
+				shared.Store(&ids)
+			}
+		}
+	}()
+	return signal
 }
 
 // Follow yields the space with this ID now, and again after each change to it or its

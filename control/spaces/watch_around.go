@@ -11,6 +11,6 @@ import (
 func (s *Service) WatchAround(ctx context.Context, who model.Actor, id string) <-chan struct{} {
 	return s.Hub.Watch(ctx, func(changed model.Changed) bool {
 		return changed.Subject == model.TemplateChanged ||
-			(changed.ID == id || changed.Subject == model.VolumeChanged) && access.Sees(who, changed.OwnerID)
+			changed.ID == id || changed.Subject == model.VolumeChanged && access.Sees(who, changed.OwnerID)
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 // JobDefaults returns what applies to every template's job.
 func (s *Service) JobDefaults(ctx context.Context, who model.Actor) (defaults wire.JobDefaults, err error) {
-	if err := access.Require(who, access.ManageSettings); err != nil {
+	if err := access.RequireRead(who, access.ManageSettings); err != nil {
 		return defaults, err
 	}
 	err = s.db.Read(ctx).Setting(model.JobDefaults, &defaults)

@@ -43,9 +43,27 @@ func checkEntry(name, value string) error {
 	return CheckName(name)
 }
 
-// templateScope returns the ID of the template named, or nil for "", which means all of them.
-func (s *Service) templateScope(ctx context.Context, who model.Actor, name string) (*string, error) {
-	if err := access.Require(who, access.ManageTemplates); err != nil || name == "" {
+// templateToChange returns the ID of the template named, or nil for "", which means all of them.
+func (s *Service) templateToChange(ctx context.Context, who model.Actor, name string) (*string, error) {
+	if name == "" {
+		return nil, access.Require(who, access.ManageSettings)
+	}
+	if err := access.Require(who, access.ManageTemplates); err != nil {
+		return nil, err
+	}
+	template, err := s.db.Read(ctx).TemplateNamed(names.Fold(name))
+	if err != nil {
+		return nil, err
+	}
+	return &template.ID, access.Rewrite(who, template)
+}
+
+// templateToRead is templateToChange for a read. Authors may read the globals for all, as their templates do.
+func (s *Service) templateToRead(ctx context.Context, who model.Actor, name string) (*string, error) {
+	if name == "" && access.CanRead(who, access.ManageSettings) {
+		return nil, nil
+	}
+	if err := access.RequireRead(who, access.ManageTemplates); err != nil || name == "" {
 		return nil, err
 	}
 	template, err := s.db.Read(ctx).TemplateNamed(names.Fold(name))
@@ -57,7 +75,7 @@ func (s *Service) templateScope(ctx context.Context, who model.Actor, name strin
 
 // Globals lists the globals of one template, or with "" those for every template.
 func (s *Service) Globals(ctx context.Context, who model.Actor, template string) ([]wire.Global, error) {
-	scope, err := s.templateScope(ctx, who, template)
+	scope, err := s.templateToRead(ctx, who, template)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +89,7 @@ func (s *Service) Globals(ctx context.Context, who model.Actor, template string)
 
 // SetGlobal sets a global for one template, or with "" for all. Spaces see it at their next start.
 func (s *Service) SetGlobal(ctx context.Context, who model.Actor, template string, global wire.Global) error {
-	scope, err := s.templateScope(ctx, who, template)
+	scope, err := s.templateToChange(ctx, who, template)
 	if err != nil {
 		return err
 	}
@@ -85,7 +103,7 @@ func (s *Service) SetGlobal(ctx context.Context, who model.Actor, template strin
 
 // DeleteGlobal removes a global of one template, or with "" one for all.
 func (s *Service) DeleteGlobal(ctx context.Context, who model.Actor, template, name string) error {
-	scope, err := s.templateScope(ctx, who, template)
+	scope, err := s.templateToChange(ctx, who, template)
 	if err != nil {
 		return err
 	}

@@ -35,11 +35,18 @@ const (
 	Global Scope = true
 )
 
-func (scope Scope) userID(who model.Actor) (*string, error) {
+func (scope Scope) toRead(who model.Actor) (*string, error) {
+	if scope == Global {
+		return nil, access.RequireRead(who, access.ManageSettings)
+	}
+	return &who.UserID, access.SignedIn(who)
+}
+
+func (scope Scope) toChange(who model.Actor) (*string, error) {
 	if scope == Global {
 		return nil, access.Require(who, access.ManageSettings)
 	}
-	return &who.UserID, access.SignedIn(who)
+	return &who.UserID, access.Account(who)
 }
 
 // binding ties a ciphertext to its row, so that it cannot be moved to another.
@@ -52,7 +59,7 @@ func binding(secret model.Secret) []byte {
 
 // Secrets lists the names of secrets. Nothing returns their values to a person.
 func (s *Service) Secrets(ctx context.Context, who model.Actor, scope Scope) ([]wire.Secret, error) {
-	userID, err := scope.userID(who)
+	userID, err := scope.toRead(who)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +73,7 @@ func (s *Service) Secrets(ctx context.Context, who model.Actor, scope Scope) ([]
 
 // SetSecret stores a secret. Spaces get it at their next start.
 func (s *Service) SetSecret(ctx context.Context, who model.Actor, scope Scope, name, value string) error {
-	userID, err := scope.userID(who)
+	userID, err := scope.toChange(who)
 	if err != nil {
 		return err
 	}
@@ -83,7 +90,7 @@ func (s *Service) SetSecret(ctx context.Context, who model.Actor, scope Scope, n
 
 // DeleteSecret removes a secret.
 func (s *Service) DeleteSecret(ctx context.Context, who model.Actor, scope Scope, name string) error {
-	userID, err := scope.userID(who)
+	userID, err := scope.toChange(who)
 	if err != nil {
 		return err
 	}

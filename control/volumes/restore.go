@@ -67,7 +67,7 @@ func (s *Service) heirOf(tx *model.Tx, volume *model.Volume, snapshotID string) 
 	if err != nil {
 		return nil, err
 	}
-	heir.DetachedAt = new(model.Now())
+	heir.DetachedAt, heir.OnlyFor = new(model.Now()), volume.OnlyFor
 	return &heir, tx.AddVolume(&heir)
 }
 
@@ -81,8 +81,12 @@ func replace(tx *model.Tx, heir *model.Volume) error {
 		if err := handOver(tx, current, heir); err != nil {
 			return err
 		}
+		heir.OnlyFor = current.OnlyFor
 	}
-	return tx.EditVolume(heir.ID, func(volume *model.Volume) error { volume.DetachedAt = nil; return nil })
+	return tx.EditVolume(heir.ID, func(volume *model.Volume) error {
+		volume.DetachedAt, volume.OnlyFor = nil, heir.OnlyFor
+		return nil
+	})
 }
 
 func handOver(tx *model.Tx, from, to *model.Volume) error {

@@ -49,6 +49,17 @@ func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wir
 	return view(who, &volume)
 }
 
+// Restrict says which groups see a shared volume. Others' spaces that have it mounted run on, but do not start again.
+func (s *Service) Restrict(ctx context.Context, who model.Actor, ref string, onlyFor wire.OnlyFor) (wire.Volume, error) {
+	return s.change(ctx, who, ref, func(tx *model.Tx, volume *model.Volume) (err error) {
+		if volume.Scope != wire.Shared {
+			return refuseIf(volume, "be given to groups", "it is not a shared one")
+		}
+		volume.OnlyFor, err = tx.GroupSet(onlyFor.Groups)
+		return err
+	})
+}
+
 func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.Volume, error) {
 	spec, err := s.Renderer.VolumeSpec(ctx, text)
 	if err != nil {

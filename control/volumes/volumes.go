@@ -54,7 +54,7 @@ func byName(q model.Queries, who model.Actor, ref string) (*model.Volume, error)
 	if filter.Name == "" {
 		return nil, model.NotFound("volume", ref)
 	}
-	matches, err := q.Volumes(filter)
+	matches, err := visible(q, who, filter)
 	if space = names.Fold(space); inSpace {
 		matches = slices.DeleteFunc(matches, func(volume model.Volume) bool {
 			return !slices.ContainsFunc(volume.Spaces, func(s model.Space) bool {
@@ -71,6 +71,12 @@ func byName(q model.Queries, who model.Actor, ref string) (*model.Volume, error)
 		return nil, model.Errorf(model.ErrConflict, "%d volumes are named %q; give an ID, or SPACE:%s", len(matches), ref, ref)
 	}
 	return &matches[0], nil
+}
+
+// visible lists the volumes that match a filter, without those that who may not see.
+func visible(q model.Queries, who model.Actor, filter model.VolumeFilter) ([]model.Volume, error) {
+	volumes, err := q.Volumes(filter)
+	return slices.DeleteFunc(volumes, func(volume model.Volume) bool { return access.Volume(who, &volume, access.See, "") != nil }), err
 }
 
 // FindSnapshot returns a snapshot with its volume, to one who may do that to the volume.
@@ -97,10 +103,10 @@ func (s *Service) List(ctx context.Context, who model.Actor, all bool) ([]wire.V
 		return nil, err
 	}
 	filter := model.VolumeFilter{VisibleTo: who.UserID}
-	if all && access.Can(who, access.ManageSpaces) {
+	if all && access.SeesAll(who) {
 		filter.VisibleTo = ""
 	}
-	volumes, err := s.DB.Read(ctx).Volumes(filter)
+	volumes, err := visible(s.DB.Read(ctx), who, filter)
 	views := make([]wire.Volume, len(volumes))
 	for i := 0; i < len(volumes) && err == nil; i++ {
 		views[i], err = view(who, &volumes[i])
@@ -128,7 +134,7 @@ func view(who model.Actor, volume *model.Volume) (wire.Volume, error) {
 		ID: volume.ID, Name: volume.Name, Scope: volume.Scope, Type: volume.Type, Plugin: nomad.PluginOf(spec),
 		Namespace: volume.Namespace, NomadID: volume.NomadID, Size: volume.Size, State: wire.Ready, Reason: volume.Trouble,
 		Detached: volume.Detached(), SpaceID: volume.SpaceID(), LastSpace: volume.LastSpaceName,
-		Registered: volume.Registered, Spaces: []string{}, Snapshots: []wire.Snapshot{}, CreatedAt: volume.CreatedAt,
+		OnlyFor: volume.OnlyFor.Names(), Registered: volume.Registered, Spaces: []string{}, Snapshots: []wire.Snapshot{}, CreatedAt: volume.CreatedAt,
 	}
 	switch {
 	case volume.Erasing:

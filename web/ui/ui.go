@@ -46,6 +46,11 @@ func Can(ctx context.Context, permission access.Permission) bool {
 	return access.Can(visitor.From(ctx), permission)
 }
 
+// CanRead reports whether the visitor may look at what a permission changes.
+func CanRead(ctx context.Context, permission access.Permission) bool {
+	return access.CanRead(visitor.From(ctx), permission)
+}
+
 // Sentence starts a message with a capital.
 func Sentence(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
