@@ -360,7 +360,7 @@ func noEntryView(space wire.Space) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Empty("This space belongs to "+space.Owner, "Only its owner can open a terminal in it. You can read its logs, and start, stop or delete it.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Empty("This space belongs to "+space.Owner, "Only its owner and their guests can open a terminal in it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -65,7 +65,7 @@ func Space(who model.Actor, space *model.Space, action Action, askedAs string) e
 	case action == Dispose && !manager:
 		return refuse("delete or unshare")
 	case action == Enter && !owner && level == "" && !holds(who, EnterSpaces):
-		return refuse("enter")
+		return model.Errorf(model.ErrForbidden, "only its owner and their guests may enter space %q", space.Name)
 	case action == Invite && !owner:
 		return refuse("share")
 	}
