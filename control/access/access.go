@@ -111,10 +111,18 @@ func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string
 
 // Template hides a template that has only drafts, or is meant for other groups, from those who do not manage templates.
 func Template(who model.Actor, template *model.Template) error {
-	if (template.Published == 0 || !admitted(who, template.OnlyFor)) && !holds(who, ManageTemplates) {
+	if (template.Published == 0 || !admitted(who, template.OnlyFor)) && !holds(who, ManageTemplates) && !Can(who, ReadEverything) {
 		return model.NotFound("template", template.Name)
 	}
 	return SignedIn(who)
+}
+
+// UseTemplate refuses a new space from a template that who may only look at.
+func UseTemplate(who model.Actor, template *model.Template, published int) error {
+	if !holds(who, ManageTemplates) && (published == 0 || !admitted(who, template.OnlyFor)) {
+		return model.Errorf(model.ErrForbidden, "you may look at template %q, but it is not meant for you to use", template.Name)
+	}
+	return nil
 }
 
 // Rewrite refuses a change to what a template runs by someone who lacks the power that

@@ -24,7 +24,7 @@ type Service struct {
 	Hub      *live.Hub
 }
 
-// Find returns a template that who may use, with one of its versions: the given
+// Find returns a template that who may see, with one of its versions: the given
 // number, or with 0 the published one. Only authors may ask for another.
 func Find(q model.Queries, who model.Actor, name string, number int) (*model.Template, *model.TemplateVersion, error) {
 	if err := access.SignedIn(who); err != nil {
@@ -99,7 +99,7 @@ func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Template, e
 	}
 	views := []wire.Template{}
 	for _, template := range stored {
-		if access.Template(who, &template) != nil && !access.CanRead(who, access.ManageTemplates) {
+		if access.Template(who, &template) != nil {
 			continue
 		}
 		version, err := s.DB.Read(ctx).Version(&template, template.Published)

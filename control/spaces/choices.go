@@ -15,9 +15,6 @@ import (
 
 // choose finds the data that someone wants in a space's volumes, and checks that it may go there.
 func (s *Service) choose(ctx context.Context, who model.Actor, space *model.Space, choices map[string]wire.VolumeChoice) (map[string]render.Use, error) {
-	if err := access.Within(who, access.ScopeSpaces); err != nil {
-		return nil, err
-	}
 	chosen, taken := map[string]render.Use{}, map[string]bool{}
 	for name, choice := range choices {
 		var use render.Use
