@@ -17,6 +17,8 @@ const (
 	VolumeChanged
 	ProfileChanged
 	RolloutChanged
+	// WebhookChanged says that a webhook came or went, or that its deliveries changed.
+	WebhookChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.
 	AccessChanged
 	// AgentChanged says that a space's agent came, went or reached another phase. It is never stored.
@@ -39,18 +41,23 @@ type Tx struct {
 	Queries
 	Actor   Actor
 	changed []Changed
+	trail   trail
 }
 
 // OnChange adds a listener, which must not block. Call it before the first change.
 func (db *DB) OnChange(listener func(Changed)) { db.listeners = append(db.listeners, listener) }
 
-// Change runs fn in one transaction on behalf of who, then tells the listeners.
+// Change runs fn in one transaction on behalf of who, then tells the listeners. The audit
+// entries and webhook deliveries for what fn wrote are part of that transaction.
 // Keep Nomad and other slow calls out of fn: all writers wait for it.
 func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 	tx := &Tx{Actor: who}
-	err := db.writer.WithContext(ctx).Transaction(func(handle *gorm.DB) error {
+	err := db.writer.WithContext(context.WithValue(ctx, txKey{}, tx)).Transaction(func(handle *gorm.DB) error {
 		tx.db = handle
-		return fn(tx)
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return tx.account()
 	})
 	if err != nil {
 		return err

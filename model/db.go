@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/pressly/goose/v3"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
@@ -28,6 +30,7 @@ type DB struct {
 	// SQLite's busy wait. Readers never wait for them.
 	writer, readers *gorm.DB
 	listeners       []func(Changed)
+	visits          *lru.Cache[visit, struct{}]
 }
 
 // Open opens the SQLite file at path, creating and migrating it as needed.
@@ -46,7 +49,11 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 
 	db := &DB{}
+	db.visits, _ = lru.New[visit, struct{}](rememberedVisits) // fails only for a size below 1
 	if db.writer, err = connect(path, 1); err != nil {
+		return nil, err
+	}
+	if err := followWrites(db.writer); err != nil {
 		return nil, err
 	}
 	if db.readers, err = connect(path, readConnections); err != nil {
@@ -117,6 +124,9 @@ func (db *DB) Read(ctx context.Context) Queries { return Queries{db.readers.With
 
 // Now is the current time as it is stored: UTC, to PostgreSQL's precision.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// orderedID returns an ID that sorts after those made before it.
+func orderedID() string { return uuid.Must(uuid.NewV7()).String() } // crypto/rand never fails
 
 // IDLength is the length of every ID from NewID.
 const IDLength = 16

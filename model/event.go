@@ -3,8 +3,6 @@ package model
 import (
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
@@ -28,11 +26,7 @@ func (q Queries) Events(spaceID string, limit int) ([]Event, error) {
 
 // Note adds a line to a space's timeline in the name of the change's actor.
 func (tx *Tx) Note(space *Space, kind wire.EventKind, message string) error {
-	id, err := uuid.NewV7()
-	if err != nil {
-		return err
-	}
-	event := Event{ID: id.String(), SpaceID: space.ID, Actor: tx.Actor.Name, Kind: kind, Message: message}
+	event := Event{ID: orderedID(), SpaceID: space.ID, Actor: tx.Actor.Name, Kind: kind, Message: message}
 	if err := tx.db.Create(&event).Error; err != nil {
 		return err
 	}

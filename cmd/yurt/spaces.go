@@ -27,7 +27,8 @@ func listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List spaces", Args: cobra.NoArgs,
 		Example: `  yurt list
-  yurt list --all --state failed --json`,
+  yurt list --all --state failed --json
+  yurt list --watch`,
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "every space that you may see, not just your own")
 	cmd.Flags().StringVar(&query.Owner, "owner", "", "only this user's")
@@ -38,9 +39,10 @@ func listCommand() *cobra.Command {
 	completeFlag(cmd, "owner", userNames)
 	completeFlag(cmd, "template", templateNames)
 	completeFlag(cmd, "state", choices(wire.Stopped, wire.Starting, wire.Running, wire.Stopping, wire.Failed, wire.Deleting))
-	return gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
+	gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
 		return s.api.Spaces(ctx, query)
 	}, showSpaces)
+	return withWatch(cmd, &query)
 }
 
 // spaceColumns are those of `yurt list`. One that no space fills is left out.

@@ -21,6 +21,8 @@ func (s server) spaceStreams() {
 		streams("text/plain", "The end of the task's standard output and standard error."))
 	route(s, "GET /spaces/{space}/watch", "Watch a space", s.watch, s.lasting,
 		streams("text/event-stream", "An event `space` with the space, at once and after each change; and `deleted` when it is gone."))
+	route(s, "GET /watch/spaces", "Watch the list of spaces", s.watchList, s.lasting, streams("text/event-stream",
+		"An event `snapshot`, then `changed` and `removed`, each with its `type` and its `spaces`. The list is not paged."))
 }
 
 // streams describes a reply that is not one JSON value.
@@ -59,6 +61,19 @@ func (s server) watch(ctx context.Context, who model.Actor, in *SpaceRef) (*huma
 				_ = events.Send("deleted", []byte("{}"))
 			}
 			if err != nil || sendJSON(events, "space", latest) != nil {
+				return
+			}
+		}
+	}), err
+}
+
+func (s server) watchList(ctx context.Context, who model.Actor, in *wire.SpaceQuery) (*huma.StreamResponse, error) {
+	news, err := s.Spaces.FollowList(ctx, who, *in)
+	return streaming(func(to http.ResponseWriter) {
+		events := stream.StartEvents(to)
+		defer events.Close()
+		for event := range news {
+			if sendJSON(events, string(event.Type), event) != nil {
 				return
 			}
 		}

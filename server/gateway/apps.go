@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/labstack/echo/v4"
+
 	"github.com/yurt-spaces/yurt/control"
 	"github.com/yurt-spaces/yurt/control/apps"
 	"github.com/yurt-spaces/yurt/model"
@@ -18,6 +20,9 @@ import (
 
 // Apps serves each port of each space on an origin of its own.
 type Apps struct {
+	// ClientAddress says where a request came from. By default that is its peer.
+	ClientAddress echo.IPExtractor
+
 	control   *control.Control
 	domain    apps.Domain
 	dashboard *url.URL
@@ -26,7 +31,7 @@ type Apps struct {
 
 // NewApps returns the handler for a server whose dashboard is at the given URL.
 func NewApps(c *control.Control, dashboard *url.URL) *Apps {
-	return &Apps{c, c.Apps.Domain, dashboard, newTransport()}
+	return &Apps{echo.ExtractIPDirect(), c, c.Apps.Domain, dashboard, newTransport()}
 }
 
 // Before serves every host under the apps' domain, and leaves the others to next.
@@ -51,7 +56,12 @@ func (a *Apps) serve(w http.ResponseWriter, r *http.Request, address apps.Addres
 	if err != nil {
 		return err
 	}
+	who.Address = a.ClientAddress(r)
 	err = a.control.Apps.Visit(r.Context(), who, address, func(ctx context.Context, dial apps.Dial) {
+		if err := a.control.Audit.Visit(ctx, who, address.SpaceID, address.Port); err != nil {
+			a.refuse(w, r, err)
+			return
+		}
 		a.proxy(w, r.WithContext(context.WithValue(ctx, dialKey{}, dial)), address)
 	})
 	switch {

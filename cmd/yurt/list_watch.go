@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+const rewatchPause = time.Second
+
+// withWatch adds --watch to `yurt list`.
+func withWatch(cmd *cobra.Command, query *wire.SpaceQuery) *cobra.Command {
+	watch := cmd.Flags().BoolP("watch", "w", false, "keep printing changes; with --json, one event on each line")
+	once := cmd.RunE
+	return does(cmd, func(ctx context.Context, s *session, args []string) error {
+		if !*watch {
+			return once(cmd, args)
+		}
+		show := s.listPrinter()
+		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+			show = func(event wire.ListEvent) error { return json.NewEncoder(s.Out).Encode(event) }
+		}
+		return s.watchList(ctx, *query, show)
+	})
+}
+
+// watchList connects again whenever a connection that once worked is lost, until the server refuses.
+func (s *session) watchList(ctx context.Context, query wire.SpaceQuery, show func(wire.ListEvent) error) error {
+	for worked := false; ; time.Sleep(rewatchPause) {
+		var connected bool
+		var unshown error
+		err := s.api.WatchSpaces(ctx, query, func(event wire.ListEvent) error {
+			worked, connected, unshown = true, true, show(event)
+			return unshown
+		})
+		if status := client.Status(err); !worked || unshown != nil || status != 0 && status < http.StatusInternalServerError {
+			return err
+		}
+		if connected {
+			s.Notef("Lost the connection to Yurt; connecting again")
+		}
+	}
+}
+
+// listPrinter prints a snapshot as a table, and a change as a line if it would read differently.
+func (s *session) listPrinter() func(wire.ListEvent) error {
+	shown := map[string]string{}
+	return func(event wire.ListEvent) error {
+		if event.Type == wire.ListSnapshot {
+			clear(shown)
+			showSpaces(s.Console, event.Spaces)
+		}
+		for _, space := range event.Spaces {
+			reason, _, _ := strings.Cut(space.Reason, "\n")
+			news := string(space.State) + "  " + reason
+			if event.Type == wire.ListRemoved {
+				news = "left the list"
+			}
+			line := space.Name + "@" + space.Owner + "  " + news
+			if event.Type != wire.ListSnapshot && line != shown[space.ID] {
+				s.Printf("%s  %s", time.Now().Format(time.TimeOnly), line)
+			}
+			shown[space.ID] = line
+		}
+		return nil
+	}
+}
