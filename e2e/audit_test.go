@@ -40,7 +40,7 @@ func TestTheAuditLogTellsAllButSecrets(t *testing.T) {
 		query.Cursor = page.Next
 	}
 	full := space.Name + "@" + ana.Name
-	wantText(t, story.String(), "127.0.0.1 secret.create "+ana.Name+" / key", "env: (hidden)", "user.sign_in "+ana.Name,
+	wantText(t, story.String(), "127.0.0.1 secret.create "+ana.Name+" / key", "env: (hidden)", "127.0.0.1 user.sign_in "+ana.Name,
 		"space.create "+full, "127.0.0.1 connect.exec "+full+" [program: echo]", "space.stop "+full+" [wanted: running → stopped]")
 	// The requests may straddle two periods.
 	if visits := strings.Count(story.String(), "127.0.0.1 connect.app "+full); visits < 1 || visits > 2 {
