@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -69,9 +70,7 @@ func limitedMember(t *testing.T, s *yurtServer, limits wire.QuotaLimits) *user {
 
 func (u *user) limit(t *testing.T, limits wire.QuotaLimits) {
 	t.Helper()
-	if err := u.server.Admin.SetQuota(t.Context(), wire.UserQuota, u.Name, limits); err != nil {
-		t.Fatal(err)
-	}
+	check(t, u.server.Admin.SetQuota(t.Context(), wire.UserQuota, u.Name, limits))
 }
 
 func (u *user) wantUse(t *testing.T, want wire.Amounts) {
@@ -164,6 +163,19 @@ func TestQuotaHoldsOnEveryWayToRun(t *testing.T) {
 	wantText(t, strings.Join(strings.Fields(s.Admin.CLI(t, "quota", "list")), " "), me.Name+" - - - 40 MiB 2 GiB")
 }
 
+func TestARolloutKeepsToTheOwnersQuota(t *testing.T) {
+	t.Parallel()
+	s := sharedServer(t)
+	me, template := limitedMember(t, s, wire.QuotaLimits{Memory: new(100)}), pricedTemplate(t, s)
+	space := me.NewSpace(t, template)
+	publishVersion(t, s.Admin, template, rawTemplate("", ""))
+	result := run(t, s.Admin.Command(t, "rollout", "update", "--template", template, "--yes"))
+	wantText(t, result.Stdout+result.Stderr, "needs 192 MiB more")
+	if after := me.Await(t, space.ID, wire.Running, ""); after.Version != 1 {
+		t.Errorf("it was moved to version %d", after.Version)
+	}
+}
+
 func TestQuotaCountsStorage(t *testing.T) {
 	t.Parallel()
 	needs.Root(t)
@@ -217,7 +229,8 @@ func TestCreateOnceAndForOthers(t *testing.T) {
 	body := fmt.Sprintf(`{"start": false, "template": %q, "name": "once"}`, request.Template)
 	retry := must(http.NewRequestWithContext(ctx, http.MethodPost, s.URL+"/api/v1/spaces", strings.NewReader(body)))(t)
 	retry.Header = http.Header{"Authorization": {"Bearer " + me.Token}, "Content-Type": {"application/json"}, "Idempotency-Key": {"k"}}
-	reply := must(http.DefaultClient.Do(retry))(t)
+	reply, err := http.DefaultClient.Do(retry)
+	check(t, err)
 	defer reply.Body.Close()
 	var again wire.Space
 	if err := json.NewDecoder(reply.Body).Decode(&again); err != nil || again.ID != made[0].ID {
@@ -225,12 +238,13 @@ func TestCreateOnceAndForOthers(t *testing.T) {
 	}
 	changed := request
 	changed.Name, changed.Owner = "twice", me.Name
-	_, err := me.Create(ctx, changed, client.NoWait)
+	_, err = me.Create(ctx, changed, client.NoWait)
 	wantRefusal(t, err, 422, "another request")
 
 	t.Log("a taken name is a conflict at its field, and faults come together")
 	_, err = me.Create(ctx, wire.NewSpace{Name: "Once", Template: request.Template}, client.NoWait)
-	if wantRefusal(t, err, 409); err.(*wire.Problem).Fields["name"] == "" {
+	wantRefusal(t, err, 409)
+	if problem, _ := errors.AsType[*wire.Problem](err); problem.Fields["name"] == "" {
 		t.Errorf("the name is not among the fields of %+v", err)
 	}
 	_, err = me.Create(ctx, wire.NewSpace{Name: "no_good", Template: request.Template, Variables: values("memory", "x")}, client.NoWait)
@@ -278,4 +292,11 @@ func TestBrowserQuota(t *testing.T) {
 	b.Press("Quota of " + me.Name)
 	b.See("table", "user "+me.Name)
 	b.Audit("quota")
+
+	b.Visit("/quotas")
+	b.Press("Remove user " + me.Name)
+	b.See("body", "The limits are saved")
+	if limits := must(me.Quota(t.Context(), ""))(t).Limits; limits != (wire.QuotaLimits{}) {
+		t.Errorf("the removed rule leaves %+v", limits)
+	}
 }
