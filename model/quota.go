@@ -107,7 +107,7 @@ func (q Queries) admit(ownerID *string, more wire.Amounts) error {
 		return err
 	}
 	if excess := quota.Excess(more); len(excess) > 0 {
-		return Errorf(ErrOverQuota, "the quota of %s does not allow this.\n%s", owner.Username, strings.Join(excess, "\n"))
+		return Errorf(ErrOverQuota, "the quota of %s does not allow this. %s", owner.Username, strings.Join(excess, ". "))
 	}
 	return nil
 }

@@ -64,15 +64,15 @@ func (q Quota) Fits(r Resource, more Amounts) bool {
 	return !limited || r.Of(more) <= left
 }
 
-// Excess says, a line for each, which limits more would pass.
-func (q Quota) Excess(more Amounts) (lines []string) {
+// Excess says, a sentence for each, which limits more would pass.
+func (q Quota) Excess(more Amounts) (sentences []string) {
 	for _, r := range Resources {
 		if !q.Fits(r, more) {
-			lines = append(lines, fmt.Sprintf("%s: this needs %s more, but %s of the limit of %s is in use, which leaves %s",
+			sentences = append(sentences, fmt.Sprintf("%s: this needs %s more, but %s of the limit of %s is in use, which leaves %s",
 				r.Label, r.Text(r.Of(more)), r.Text(r.Of(q.Used)), r.LimitText(q.Limits), q.LeftText(r)))
 		}
 	}
-	return lines
+	return sentences
 }
 
 // Left is how much more of a resource fits, if it has a limit.
