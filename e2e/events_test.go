@@ -110,9 +110,13 @@ func TestEventsOutliveAKilledServer(t *testing.T) {
 	slow.Await(t, 1, space.ID)
 	wantText(t, admin.CLI(t, "webhook", "log", "moved"), "pending", "307")
 	watch.Expect(t, `{"type":"snapshot","spaces":[{"id":"`+space.ID)
+	table := inBackground(t, ana.Command(t, "list", "--watch"))
+	table.Expect(t, space.Name)
 	must(ana.Stop(ctx, space.ID, client.UntilSettled))(t)
+	table.Expect(t, space.Name+"@"+ana.Name+"  stopped")
 	must(admin.Transfer(ctx, space.ID, admin.Name))(t)
 	watch.Expect(t, `{"type":"removed","spaces":[{"id":"`+space.ID)
+	table.Expect(t, "left the list")
 
 	check(t, ana.RevokeToken(ctx, must(ana.Tokens(ctx))(t)[0].ID))
 	if code := watch.Code(); code != 1 {
