@@ -84,9 +84,10 @@ func (f fixture) enrol(who model.Actor) (secret, used string, recovery []string)
 	return secret, used, must(f.codes.Confirm(f.t.Context(), who, wire.TOTPConfirmation{Code: used}))(f.t).Codes
 }
 
-func (f fixture) challenge(name string) string {
+// challenge opens a reset link of the user ana.
+func (f fixture) challenge() string {
 	f.t.Helper()
-	credential := must(f.open(must(f.ResetPassword(f.t.Context(), model.System, name, ""))(f.t)))(f.t)
+	credential := must(f.open(must(f.ResetPassword(f.t.Context(), model.System, "ana", ""))(f.t)))(f.t)
 	want(f.t, "a challenge used as a session", errOf(f.Authenticate(f.t.Context(), model.Session, credential.Secret)), model.ErrSignedOut)
 	return credential.Secret
 }
@@ -159,7 +160,7 @@ func TestACodeWorksOnceAndALinkDoesNotSkipIt(t *testing.T) {
 		{used, false}, {next[:3] + " " + next[3:], true}, {next, false},
 		{strings.ToUpper(recovery[0]) + "\n", true}, {recovery[0], false}, {"", false},
 	} {
-		if session, err := f.codes.Answer(ctx, f.challenge("ana"), attempt.code, home); (err == nil) != attempt.good || attempt.good && session.Kind != model.Session {
+		if session, err := f.codes.Answer(ctx, f.challenge(), attempt.code, home); (err == nil) != attempt.good || attempt.good && session.Kind != model.Session {
 			t.Errorf("attempt %d, %q: got %q and %v, want success to be %t", i, attempt.code, session.Kind, err, attempt.good)
 		}
 	}
@@ -176,7 +177,7 @@ func TestGuessingCodesLocksNobodyOut(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	secret, used, recovery := f.enrol(f.join("ana", model.Member))
 	guess := func(address string) (err error) {
-		challenge := f.challenge("ana")
+		challenge := f.challenge()
 		for range 2 * codesPerAccount {
 			_, err = f.codes.Answer(ctx, challenge, used, Origin{Address: address})
 		}
@@ -184,11 +185,11 @@ func TestGuessingCodesLocksNobodyOut(t *testing.T) {
 	}
 	want(t, "guesses from one address", guess("192.0.2.7"), model.ErrTooMany)
 	next := must(totp.GenerateCode(secret, time.Now().Add(codePeriod*time.Second)))(t)
-	must(f.codes.Answer(ctx, f.challenge("ana"), next, home))(t)
+	must(f.codes.Answer(ctx, f.challenge(), next, home))(t)
 
 	want(t, "guesses from a second", guess("192.0.2.8"), model.ErrTooMany)
-	want(t, "the first guess from a third", errOf(f.codes.Answer(ctx, f.challenge("ana"), used, Origin{Address: "192.0.2.9"})), model.ErrTooMany)
-	must(f.codes.Answer(ctx, f.challenge("ana"), recovery[0], home))(t)
+	want(t, "the first guess from a third", errOf(f.codes.Answer(ctx, f.challenge(), used, Origin{Address: "192.0.2.9"})), model.ErrTooMany)
+	must(f.codes.Answer(ctx, f.challenge(), recovery[0], home))(t)
 }
 
 func TestStreamsEndWithAnyLossOfRights(t *testing.T) {
