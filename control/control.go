@@ -94,7 +94,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}
 	c.Schedules = &schedules.Service{DB: db, Spaces: c.Spaces, Agents: c.Agents, Hub: hub}
 	c.Teams = &teams.Service{DB: db}
-	c.Quotas = &quotas.Service{DB: db, Renderer: renderer}
+	c.Quotas = &quotas.Service{DB: db}
 	c.Audit = &audit.Service{DB: db}
 	c.Webhooks = &webhooks.Service{DB: db, Hub: hub, Values: c.Values}
 	c.Reconciler = reconcile.New(reconcile.Parts{

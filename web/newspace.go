@@ -156,7 +156,7 @@ func (d dashboard) createSpace(r request) error {
 			return r.finish(nil, d.newSpacePage, "/spaces", "Created "+space.Name+" for "+space.Owner+".")
 		}
 	}
-	return r.finish(problem.AtName(err), d.newSpacePage, spaceURL(space), "")
+	return r.finish(err, d.newSpacePage, spaceURL(space), "")
 }
 
 func (d dashboard) typedSpace(r request) (wire.NewSpace, error) {

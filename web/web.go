@@ -20,9 +20,6 @@ import (
 	"github.com/yurt-spaces/yurt/web/visitor"
 )
 
-// LinkPath is where a one-time sign-in link leads. Its query holds the token.
-const LinkPath = "/signin/link"
-
 const (
 	largestSignIn = "16K"
 	largestForm   = "16M" // a template's files take at most 4 MiB

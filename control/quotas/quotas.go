@@ -9,14 +9,12 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/names"
-	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 )
 
 // Service is the use cases of quotas.
 type Service struct {
-	DB       *model.DB
-	Renderer *render.Renderer
+	DB *model.DB
 }
 
 // Of returns what a user may have, and has. An empty name is the caller.

@@ -61,10 +61,10 @@ func (s *Service) advance(ctx context.Context, id string) error {
 	return s.DB.Change(ctx, model.System, func(tx *model.Tx) error { return steer(tx, id, admin) })
 }
 
-// adminOf returns the rollout's admin with the rights that they have now: none, if the account is gone.
+// adminOf returns the rollout's admin with the rights that they have now: none, if the account is gone or suspended.
 func (s *Service) adminOf(ctx context.Context, rollout *model.Rollout) (model.Actor, error) {
 	user, err := s.DB.Read(ctx).User(rollout.AdminID)
-	if errors.Is(err, model.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) || err == nil && user.Suspended {
 		return model.Actor{UserID: rollout.AdminID}, nil
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
-	"encoding/base64"
 	"fmt"
 	"slices"
 
@@ -50,11 +49,11 @@ func (scope Scope) toChange(who model.Actor) (*string, error) {
 }
 
 // binding ties a ciphertext to its row, so that it cannot be moved to another.
-func binding(secret model.Secret) []byte {
+func binding(secret model.Secret) string {
 	if secret.UserID == nil {
-		return []byte(secret.Name)
+		return secret.Name
 	}
-	return []byte(*secret.UserID + "/" + secret.Name)
+	return *secret.UserID + "/" + secret.Name
 }
 
 // Secrets lists the names of secrets. Nothing returns their values to a person.
@@ -84,7 +83,7 @@ func (s *Service) SetSecret(ctx context.Context, who model.Actor, scope Scope, n
 		return err
 	}
 	secret := model.Secret{UserID: userID, Name: name}
-	secret.Sealed = base64.StdEncoding.EncodeToString(s.sealer.Seal(nil, nil, []byte(value), binding(secret)))
+	secret.Sealed = s.Seal(binding(secret), value)
 	return s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.SetSecret(secret) })
 }
 
@@ -112,7 +111,7 @@ func (s *Service) Reveal(ctx context.Context, ownerID *string, wanted []string) 
 			if !slices.Contains(wanted, secret.Name) {
 				continue
 			}
-			if revealed[secret.Name], err = s.open(secret); err != nil {
+			if revealed[secret.Name], err = s.Unseal(binding(secret), secret.Sealed); err != nil {
 				return nil, model.Errorf(model.ErrInvalid, "secret %q was stored under another secret key; restore that key or set the secret again", secret.Name)
 			}
 		}
@@ -123,13 +122,4 @@ func (s *Service) Reveal(ctx context.Context, ownerID *string, wanted []string) 
 		}
 	}
 	return revealed, nil
-}
-
-func (s *Service) open(secret model.Secret) (string, error) {
-	sealed, err := base64.StdEncoding.DecodeString(secret.Sealed)
-	if err != nil {
-		return "", err
-	}
-	plain, err := s.sealer.Open(nil, nil, sealed, binding(secret))
-	return string(plain), err
 }

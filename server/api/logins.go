@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -17,21 +16,10 @@ func (forStrangers) Middlewares() huma.Middlewares { return nil }
 
 func needsNoToken(op *huma.Operation) { op.Security = []map[string][]string{{}} }
 
-type newLogin struct {
-	Body    wire.NewLogin
-	address string
-}
-
-// Resolve notes where the request came from.
-func (l *newLogin) Resolve(ctx huma.Context) []error {
-	l.address, _, _ = net.SplitHostPort(ctx.RemoteAddr())
-	return nil
-}
-
 func (s server) loginRoutes() {
 	s.API = forStrangers{s.API}
-	value(s, "POST /logins", "Begin a sign-in through the browser", func(_ context.Context, _ model.Actor, in *newLogin) (wire.Login, error) {
-		return s.Accounts.BeginLogin(in.Body, in.address, s.URL)
+	value(s, "POST /logins", "Begin a sign-in through the browser", func(_ context.Context, who model.Actor, in *body[wire.NewLogin]) (wire.Login, error) {
+		return s.Accounts.BeginLogin(in.Body, who.Address, s.URL)
 	}, created, needsNoToken)
 	value(s, "POST /logins/claim", "Collect the token of an approved sign-in", func(ctx context.Context, _ model.Actor, in *body[wire.LoginClaim]) (wire.Token, error) {
 		return s.Accounts.ClaimLogin(ctx, in.Body)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
-	"github.com/yurt-spaces/yurt/web/problem"
 )
 
 // SpaceRef is the space in an operation's path.
@@ -42,7 +41,7 @@ func (s server) spaceRoutes() {
 		in.Body.IdempotencyKey = cmp.Or(in.Key, in.Body.IdempotencyKey)
 		space, err := s.Spaces.Create(ctx, who, in.Body)
 		if err != nil {
-			return nil, problem.AtName(err)
+			return nil, err
 		}
 		if space.Owner != who.Name {
 			_, hidden := s.Spaces.Get(ctx, who, space.ID)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control"
+	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -38,6 +39,10 @@ func From(err error) *wire.Problem {
 	var routing *echo.HTTPError
 	switch {
 	case errors.As(err, &problem), errors.As(err, &problem.Fields), errors.As(err, &problem.Diagnostics):
+		return problem
+	case errors.Is(err, spaces.ErrNameTaken):
+		problem = New(http.StatusConflict, err.Error())
+		problem.Fields = wire.FieldErrors{"name": spaces.ErrNameTaken.Error()}
 		return problem
 	case errors.As(err, &routing):
 		return New(routing.Code, fmt.Sprint(routing.Message))
