@@ -282,7 +282,7 @@ func groupCard(group wire.Group) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(ui.Field{Name: "user", Label: "Add to " + group.Name, Required: true, Attrs: templ.Attributes{"placeholder": "User name or e-mail address"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(ui.Field{Name: "user", Label: "New member of " + group.Name, Required: true, Attrs: templ.Attributes{"placeholder": "User name or e-mail address"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -528,7 +528,7 @@ func rolesView(roles []wire.Role, editing wire.Role) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Card("Custom role", "Every role can have spaces of its own, except auditor. You can hand out only what you may do yourself.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Card("Custom role", "It may do what a member may, and what you tick. You can hand out only what you may do yourself.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -34,7 +34,11 @@ const (
 	Global Scope = true
 )
 
+// toRead lets authors see the names of the global secrets, which their templates may ask for.
 func (scope Scope) toRead(who model.Actor) (*string, error) {
+	if scope == Global && access.CanRead(who, access.ManageTemplates) {
+		return nil, nil
+	}
 	if scope == Global {
 		return nil, access.RequireRead(who, access.ManageSettings)
 	}

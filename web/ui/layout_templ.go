@@ -288,7 +288,7 @@ func sidebar(current string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, section := range sections {
-			if section.needs == "" || CanRead(ctx, section.needs) {
+			if section.shown(ctx) {
 				templ_7745c5c3_Err = navigationLink(section, current).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

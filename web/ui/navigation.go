@@ -1,6 +1,10 @@
 package ui
 
-import "github.com/yurt-spaces/yurt/control/access"
+import (
+	"context"
+
+	"github.com/yurt-spaces/yurt/control/access"
+)
 
 type section struct {
 	label, path, icon string
@@ -19,6 +23,13 @@ var sections = []section{
 	{"Audit log", "/audit", "list", access.ReadAudit},
 	{"Webhooks", "/webhooks", "external", access.ManageSettings},
 	{"Settings", "/settings", "sliders", access.ManageSettings},
+}
+
+func (s section) shown(ctx context.Context) bool {
+	if s.path == "/webhooks" { // their addresses are credentials, which readers do not see
+		return Can(ctx, s.needs)
+	}
+	return s.needs == "" || CanRead(ctx, s.needs)
 }
 
 // icons holds the strokes of each icon, on a grid of 24 by 24.
