@@ -90,6 +90,7 @@ func TestGuestsComeAndAreCutOff(t *testing.T) {
 	wantShared(false)
 
 	s.Admin.CLI(t, "group", "add", team, guest.Name)
+	wantText(t, s.Admin.CLI(t, "audit", "list", "--actor", owner.Name), "guest.create", "guest.delete")
 	must(guest.Stop(ctx, ref, client.UntilSettled))(t)
 	must(s.Admin.Transfer(ctx, space.ID, s.Admin.Name))(t)
 	if guests := must(s.Admin.Guests(ctx, space.ID))(t); len(guests) > 0 {

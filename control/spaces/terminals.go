@@ -15,8 +15,3 @@ func (s *Service) Terminals(ctx context.Context, who model.Actor, ref string) ([
 	}
 	return s.Agents.State(space.ID).Status.Terminals, nil
 }
-
-// WatchOne signals each change to the space with this ID, and each report of its agent, until ctx ends.
-func (s *Service) WatchOne(ctx context.Context, _ model.Actor, id string) <-chan struct{} {
-	return s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.ID == id })
-}

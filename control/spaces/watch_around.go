@@ -7,7 +7,8 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 )
 
-// WatchAround is WatchOne, and also signals the changes of templates, which make a space outdated, and of volumes.
+// WatchAround signals each change to the space with this ID and each report of its agent, until ctx ends.
+// It also signals the changes of templates, which make a space outdated, and of volumes.
 func (s *Service) WatchAround(ctx context.Context, who model.Actor, id string) <-chan struct{} {
 	return s.Hub.Watch(ctx, func(changed model.Changed) bool {
 		return changed.Subject == model.TemplateChanged ||
