@@ -48,7 +48,11 @@ func run(args []string, ownsNamespace bool) (exitCode int, err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	go a.stayConnected(ctx, to)
-	go a.live(ctx)
+	go func() {
+		if task == nil || task.Settle() {
+			a.live(ctx)
+		}
+	}()
 	go a.report()
 
 	if task != nil {

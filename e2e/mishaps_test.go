@@ -56,3 +56,16 @@ func TestACopyThatWouldDoHarmIsRefused(t *testing.T) {
 		t.Errorf("the archive holds %q", names)
 	}
 }
+
+func TestAVersionThatCrashesAfterItsStartCanBeRolledBack(t *testing.T) {
+	t.Parallel()
+	ctx, me := t.Context(), sharedServer(t).Admin
+	space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("", "")))
+	must(me.Import(ctx, space.Template, wire.Import{Files: oneFile(rawTemplate("", taskCommand("until test -e local/crash; do sleep 0.05; done; exit 1")))}))(t)
+	me.mustUpdate(t, space.ID, wire.Update{})
+	me.Sh(t, space.ID, "(sleep 0.5; touch crash) >/dev/null 2>&1 &")
+	me.Await(t, space.ID, wire.Failed, "")
+	if back := me.mustUpdate(t, space.ID, wire.Update{Rollback: true}); back.Version != 1 {
+		t.Errorf("it went back to version %d", back.Version)
+	}
+}

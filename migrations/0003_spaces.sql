@@ -9,6 +9,7 @@ CREATE TABLE spaces (
     variables     TEXT NOT NULL,
     ran_version   INTEGER NOT NULL,
     ran_variables TEXT,
+    ran_before    TEXT,
     description   TEXT NOT NULL,
     protected     BOOLEAN NOT NULL,
     namespace     TEXT NOT NULL,

@@ -42,6 +42,8 @@ type Space struct {
 	// What the space last started cleanly with.
 	RanVersion   int
 	RanVariables wire.Values `gorm:"serializer:json"`
+	// RanBefore is what those replaced, for as long as their first run lasts.
+	RanBefore *Ran `gorm:"serializer:json"`
 
 	Wanted       Goal
 	WantedAt     time.Time

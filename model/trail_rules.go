@@ -18,7 +18,7 @@ var (
 	bookkeepingColumns = map[string][]string{
 		"": {"id", "created_at", "updated_at", "last_used_at"},
 		"spaces": {
-			"revision", "wanted_at", "submitted_run", "ready_run", "ran_version", "ran_variables",
+			"revision", "wanted_at", "submitted_run", "ready_run", "ran_version", "ran_variables", "ran_before",
 			"state", "reason", "failure", "alloc_id", "node", "noticed_until", "secret_paths",
 		},
 		"schedules": {

@@ -6,6 +6,7 @@
 package process
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -192,6 +193,26 @@ func pollUntil(done func() bool) bool {
 	for deadline := time.Now().Add(hangUpGrace); !done(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
+		}
+	}
+	return true
+}
+
+// longestSettling is how long a process that keeps computing may hold up Settle.
+const longestSettling = 250 * time.Millisecond
+
+// Settle waits until a new process first rests, so that one which only prints an error
+// and exits is not taken for running. It reports whether the process is still there.
+func (p *Process) Settle() (alive bool) {
+	for deadline := time.Now().Add(longestSettling); time.Now().Before(deadline); {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
+		if err == nil && bytes.Contains(stat, []byte(") S ")) {
+			return true
+		}
+		select {
+		case <-p.done:
+			return false
+		case <-time.After(time.Millisecond):
 		}
 	}
 	return true

@@ -23,9 +23,9 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	space := *f.space
 	notices := takeNotice(&space, f)
 	space.State, space.Reason = next.state, plain.Text(next.reason, longestReason)
-	if space.State == wire.Running {
+	if space.State == wire.Running && !f.wasReady() {
 		if space.ReadyRun = space.Run; f.agent.Connected && (f.agent.Status.Problem == "" || space.RanVersion == 0) {
-			space.RanVersion, space.RanVariables = space.Version, space.Variables
+			space.MarkRan()
 		}
 	}
 	if problem := f.agent.Status.ShutdownProblem; problem != "" && next.action == stopJob {
@@ -97,6 +97,9 @@ func (r *Reconciler) fail(ctx context.Context, f facts, reason string) error {
 	}
 	space := *f.space
 	notices := takeNotice(&space, f)
+	if alloc := f.job.Alloc; alloc != nil && alloc.Phase == nomad.AllocEnded {
+		space.MarkCrashed()
+	}
 	space.Want(model.WantStopped)
 	space.State, space.Reason, space.Failure = wire.Failed, reason, reason
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
