@@ -60,6 +60,7 @@ func TestAppsUnderADomain(t *testing.T) {
 
 	t.Log("a declared app that is down says so, also to a request with a body")
 	app.Close()
+	wantGet(t, 503, url, "Yurt-Token", me.Token) // unlike a POST, this is tried again if it meets a connection that just closed
 	for range 3 {
 		wantText(t, wantStatus(t, 503, "POST", url, strings.NewReader("unread"), "Yurt-Token", me.Token).Text(t), number)
 	}

@@ -24,6 +24,7 @@ func TestTheAuditLogTellsAllButSecrets(t *testing.T) {
 
 	space, port := spaceWithApp(t, ana)
 	ana.CLI(t, "exec", space.Name, "--", "echo", planted)
+	ana.Sh(t, space.ID, "true")
 	const requests = 5
 	for range requests {
 		wantGet(t, http.StatusOK, port.URL, "Yurt-Token", ana.Token)
@@ -41,7 +42,8 @@ func TestTheAuditLogTellsAllButSecrets(t *testing.T) {
 	}
 	full := space.Name + "@" + ana.Name
 	wantText(t, story.String(), "127.0.0.1 secret.create "+ana.Name+" / key", "env: (hidden)", "127.0.0.1 user.sign_in "+ana.Name,
-		"space.create "+full, "127.0.0.1 connect.exec "+full+" [program: echo]", "space.stop "+full+" [wanted: running → stopped]")
+		"space.create "+full, "connect.exec "+full+" [program: /bin/sh]",
+		"127.0.0.1 connect.exec "+full+" [program: echo]", "space.stop "+full+" [wanted: running → stopped]")
 	// The requests may straddle two periods.
 	if visits := strings.Count(story.String(), "127.0.0.1 connect.app "+full); visits < 1 || visits > 2 {
 		t.Errorf("%d entries for %d requests to an app:\n%s", visits, requests, &story)

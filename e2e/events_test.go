@@ -64,7 +64,7 @@ func TestEventsOutliveAKilledServer(t *testing.T) {
 	admin, ana := s.Admin, s.NewUser(t, "member")
 	killed := make(chan struct{})
 	good := startReceiver(t, func(http.ResponseWriter, *http.Request) {})
-	slow := startReceiver(t, func(w http.ResponseWriter, r *http.Request) {
+	slow := startReceiver(t, func(_ http.ResponseWriter, r *http.Request) {
 		select {
 		case <-killed:
 		case <-r.Context().Done():

@@ -99,7 +99,7 @@ const containerTemplate = "job \"j\" {\ngroup \"g\" {\ntask \"dev\" {\ndriver = 
 
 func newWalk(t *testing.T) *walk {
 	ctx, s := t.Context(), startServer(t, localMode(""))
-	w := &walk{t: t, server: s, users: map[string]*user{"admin": s.Admin}, template: s.Admin.NewTemplate(t, containerTemplate)}
+	w := &walk{t: t, server: s, users: map[string]*user{"admin": s.NewUser(t, "admin")}, template: s.Admin.NewTemplate(t, containerTemplate)}
 	for walker, role := range map[string]string{
 		"stranger": "member", "guest": "member", "manager": "member", "owner": "member", "author": "author", "auditor": "auditor",
 	} {
@@ -170,9 +170,6 @@ func (w *walk) try(rule routeRule, walker string) (status int, refused bool, tex
 	}
 	if status == http.StatusNotFound && strings.HasPrefix(rule.path, api.Prefix) && strings.Contains(string(body), `"detail":"Not Found"`) {
 		w.t.Errorf("%s is no route", rule)
-	}
-	if status == http.StatusOK && reply.ContentLength == 0 && rule.method == http.MethodGet && !strings.HasPrefix(rule.path, api.Prefix) {
-		return status, !slices.Contains(rule.may, walker), "" // a blank page shows nothing, and does not say why
 	}
 	toSignIn := walker == "nobody" && strings.HasPrefix(reply.Header.Get("Location"), "/signin") && rule.path != "/signout"
 	refused = toSignIn || status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound && hiddenThing.Match(body)

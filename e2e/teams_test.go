@@ -149,7 +149,7 @@ func TestAnAuthorBorrowsNoPowerFromTemplates(t *testing.T) {
 	_, err := author.Publish(ctx, risky, 1)
 	wantRefusal(t, err, 403)
 	_, err = author.Create(ctx, wire.NewSpace{Name: "mine", Template: risky, Version: 1}, client.NoWait)
-	wantRefusal(t, err, 403, "only admins may run this job")
+	wantRefusal(t, err, 403, "needs an admin's consent")
 
 	must(s.Admin.Publish(ctx, risky, 1))(t)
 	must(s.Admin.OpenTemplate(ctx, risky))(t)

@@ -19,6 +19,7 @@ CREATE TABLE template_versions (
     author      TEXT NOT NULL,
     message     TEXT NOT NULL,
     draft       BOOLEAN NOT NULL,
+    vouched     BOOLEAN NOT NULL,
     risks       TEXT,
     created_at  TIMESTAMP NOT NULL,
     UNIQUE (template_id, number)

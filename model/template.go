@@ -32,6 +32,7 @@ type TemplateVersion struct {
 	Author     string
 	Message    string
 	Draft      bool
+	Vouched    bool        // its author may run risky jobs, so admins' spaces need no guard against it
 	Risks      []wire.Risk `gorm:"serializer:json"` // found with sample values; each real job is checked again
 	CreatedAt  time.Time
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"strings"
 	"time"
+	"unicode"
 
 	"gorm.io/gorm"
 )
@@ -87,4 +88,15 @@ func (tx *Tx) spareLastAdmin(user *User) error {
 		return Errorf(ErrConflict, "%s is the last active admin; make someone else an admin first", user.Username)
 	}
 	return err
+}
+
+// BeforeSave lowers the letters of an address that SQLite's lower() leaves alone, so that it matches in any case.
+func (u *User) BeforeSave(*gorm.DB) error {
+	u.Email = strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return unicode.ToLower(r)
+		}
+		return r
+	}, u.Email)
+	return nil
 }

@@ -61,7 +61,7 @@ func routes(c *control.Control, serverURL *url.URL, dir dataDir, clientAddress e
 	rest.GET("/spaces/:space/stream", spaces.Stream, door.Lasting)
 	api.Mount(e, rest, c)
 	web.Mount(e.Group("", neverCache, door.Identify, web.WithShortcuts(c), web.WithSSO(c)), c, door, serverURL)
-	return gateway.NewApps(c, serverURL).Before(e)
+	return gateway.NewApps(c, serverURL, clientAddress).Before(e)
 }
 
 // agentRoutes is all that a space can reach through local mode's socket.

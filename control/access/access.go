@@ -3,6 +3,8 @@
 package access
 
 import (
+	"cmp"
+
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -143,4 +145,10 @@ func Vouch(who model.Actor) error {
 		return model.Errorf(model.ErrForbidden, "only those who may run jobs that reach beyond their space can publish or open one; save a draft, and ask an admin")
 	}
 	return nil
+}
+
+// Transfer refuses to let who give a space away. Its new owner can enter it, so that takes
+// someone who could let them.
+func Transfer(who model.Actor) error {
+	return cmp.Or(Require(who, ManageSpaces), MayHandOut(who, model.SetOf(EnterSpaces)))
 }

@@ -155,3 +155,12 @@ func MayGrant(q model.Queries, who model.Actor, role model.Role) error {
 func Outranks(q model.Queries, who model.Actor, user *model.User) error {
 	return MayGrant(q, who, user.Role)
 }
+
+// Regroup refuses to let who change a user's groups. Only an admin may change their own,
+// since a group opens the spaces that are shared with it.
+func Regroup(q model.Queries, who model.Actor, user *model.User) error {
+	if user.ID == who.UserID && who.Role != model.Admin {
+		return model.Errorf(model.ErrForbidden, "you may not change your own groups; ask an admin")
+	}
+	return Outranks(q, who, user)
+}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -43,6 +44,10 @@ func (s *Service) ResetPassword(ctx context.Context, who model.Actor, username, 
 	err = s.manage(ctx, who, username, func(tx *model.Tx, user *model.User) error {
 		if s.PasswordsOff {
 			return errPasswordsOff
+		}
+		// The link leads to a session, which has no scopes.
+		if err := access.Account(who); err != nil {
+			return err
 		}
 		link, err = resetPassword(tx, user, serverURL)
 		return err

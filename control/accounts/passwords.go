@@ -76,6 +76,10 @@ func (s *Service) checkOwnPassword(ctx context.Context, who model.Actor, field, 
 		return err
 	}
 	if user.PasswordHash == "" {
+		// With no password to ask for, a token alone must not take over the account.
+		if token, err := s.db.Read(ctx).Token(who.TokenID); err == nil && token.Kind == model.APIToken {
+			return model.Errorf(model.ErrForbidden, "this account has no password yet; sign in by a link, and do this in the dashboard")
+		}
 		return maySignIn(user)
 	}
 	if err := s.attempts.allow(who.Address, who.Name); err != nil {

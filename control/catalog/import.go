@@ -84,7 +84,7 @@ func store(tx *model.Tx, name string, version *model.TemplateVersion) (unchanged
 	}
 
 	version.ID, version.TemplateID, version.Number = model.NewID(), template.ID, len(history)+1
-	version.Digest, version.Author = digest, tx.Actor.Name
+	version.Digest, version.Author, version.Vouched = digest, tx.Actor.Name, access.Vouch(tx.Actor) == nil
 	if !version.Draft {
 		if err := checkRisks(tx.Actor, version); err != nil {
 			return false, err

@@ -74,7 +74,7 @@ func (s *Service) Deprecate(ctx context.Context, who model.Actor, name, message 
 // in also, which its variables may choose. A later version with other risks is admin-only again.
 func (s *Service) Open(ctx context.Context, who model.Actor, name string, also []wire.RiskKind) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(_ *model.Tx, template *model.Template, version *model.TemplateVersion) error {
-		if err := access.Vouch(who); err != nil {
+		if err := cmp.Or(access.Vouch(who), access.Within(who, access.ScopeAdmin)); err != nil {
 			return err
 		}
 		accepted := slices.Concat(template.AcceptedRisks, also)

@@ -25,16 +25,25 @@ func Unaccepted(template *model.Template, risks []wire.Risk) []wire.Risk {
 }
 
 // checkExposure runs on every rendered job, since a variable can choose a driver or a path.
-func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template, space *model.Space, exposure nomad.Exposure) error {
+func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template, space *model.Space, exposure nomad.Exposure, options Options) error {
 	owner, err := r.ownerOf(ctx, space)
 	if err != nil {
 		return err
 	}
-	if err := r.checkSharedVolumes(ctx, owner, space, exposure); err != nil || access.Can(owner, access.RunRiskyJobs) {
+	if err := r.checkSharedVolumes(ctx, owner, space, exposure); err != nil {
 		return err
 	}
-	if risks := Unaccepted(space.Template, exposure.Risks); len(risks) > 0 {
-		return model.Errorf(model.ErrForbidden, "only admins may run this job, because %s; an admin can allow that with `yurt template open %s --allow %s`",
+	risks := Unaccepted(space.Template, exposure.Risks)
+	if access.Can(owner, access.RunRiskyJobs) && !options.ByUnprivileged {
+		version, err := r.db.Read(ctx).Version(space.Template, space.Version)
+		if err != nil || version.Vouched {
+			return err
+		}
+		// Of an author's job an admin has seen only the risks that it had when they published it.
+		risks = slices.DeleteFunc(risks, func(risk wire.Risk) bool { return !version.Draft && slices.Contains(version.Risks, risk) })
+	}
+	if len(risks) > 0 {
+		return model.Errorf(model.ErrForbidden, "this job needs an admin's consent, because %s; an admin can give that with `yurt template open %s --allow %s`",
 			risks[0].Detail, space.Template.Name, risks[0].Kind)
 	}
 	if len(exposure.Shared) == 0 {

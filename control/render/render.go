@@ -89,7 +89,7 @@ func (r *Renderer) Space(ctx context.Context, space *model.Space, options Option
 	if _, err := r.values.Reveal(ctx, space.OwnerID, source.Secrets); err != nil {
 		return nil, err
 	}
-	return result, r.checkExposure(ctx, source, space, result.Exposure)
+	return result, r.checkExposure(ctx, source, space, result.Exposure, options)
 }
 
 // Draft renders without asking whether the space may run, for checks and previews.

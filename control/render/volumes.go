@@ -18,6 +18,8 @@ type Options struct {
 	Chosen map[string]Use
 	// Grow lets a volume become as big as the template now says.
 	Grow bool
+	// ByUnprivileged is set when whoever asks may not run risky jobs, even if the space's owner may.
+	ByUnprivileged bool
 }
 
 // Use is one volume of a rendered job, and how it comes to be there.

@@ -52,7 +52,7 @@ func (s *Service) Transfer(ctx context.Context, who model.Actor, ref string, tra
 		if err != nil {
 			return nil, err
 		}
-		if err := access.Require(who, access.ManageSpaces); err != nil {
+		if err := access.Transfer(who); err != nil {
 			return nil, err
 		}
 		if !volumes.AtRest(space) {

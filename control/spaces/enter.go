@@ -7,6 +7,7 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/audit"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -17,6 +18,9 @@ const longestExecOutput = 16 << 20
 func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request protocol.Request) (protocol.Stream, error) {
 	space, err := Find(s.DB.Read(ctx), who, access.Enter, ref)
 	if err != nil {
+		return nil, err
+	}
+	if err := audit.Stream(ctx, s.DB, who, space.ID, request); err != nil {
 		return nil, err
 	}
 	if err := NoteEntry(ctx, s.DB, who, space); err != nil {

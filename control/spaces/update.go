@@ -116,7 +116,7 @@ func (s *Service) prepare(ctx context.Context, who model.Actor, ref string, requ
 	if u.after.Variables, err = carryOver(source, carried, request.Variables); err != nil {
 		return u, err
 	}
-	options := render.Options{Grow: true}
+	options := render.Options{Grow: true, ByUnprivileged: access.Vouch(who) != nil}
 	if options.Chosen, err = s.choose(ctx, who, u.after, request.Volumes); err != nil {
 		return u, err
 	}
@@ -143,6 +143,9 @@ func (s *Service) retarget(ctx context.Context, who model.Actor, space *model.Sp
 		_, version, err := catalog.Find(s.DB.Read(ctx), who, space.Template.Name, request.Version)
 		if err != nil {
 			return err
+		}
+		if version.Draft && !space.OwnedBy(who.UserID) {
+			return model.Errorf(model.ErrForbidden, "only its owner may move space %q to a draft", space.Name)
 		}
 		space.Version = version.Number
 	}

@@ -102,7 +102,7 @@ func (s *Service) move(ctx context.Context, who model.Actor, name, username stri
 		if err != nil {
 			return err
 		}
-		if err := access.Outranks(tx.Queries, who, user); err != nil {
+		if err := access.Regroup(tx.Queries, who, user); err != nil {
 			return err
 		}
 		return move(tx, group, user.ID)

@@ -20,9 +20,7 @@ import (
 
 // Apps serves each port of each space on an origin of its own.
 type Apps struct {
-	// ClientAddress says where a request came from. By default that is its peer.
-	ClientAddress echo.IPExtractor
-
+	addressOf echo.IPExtractor
 	control   *control.Control
 	domain    apps.Domain
 	dashboard *url.URL
@@ -30,8 +28,8 @@ type Apps struct {
 }
 
 // NewApps returns the handler for a server whose dashboard is at the given URL.
-func NewApps(c *control.Control, dashboard *url.URL) *Apps {
-	return &Apps{echo.ExtractIPDirect(), c, c.Apps.Domain, dashboard, newTransport()}
+func NewApps(c *control.Control, dashboard *url.URL, addressOf echo.IPExtractor) *Apps {
+	return &Apps{addressOf, c, c.Apps.Domain, dashboard, newTransport()}
 }
 
 // Before serves every host under the apps' domain, and leaves the others to next.
@@ -56,7 +54,7 @@ func (a *Apps) serve(w http.ResponseWriter, r *http.Request, address apps.Addres
 	if err != nil {
 		return err
 	}
-	who.Address = a.ClientAddress(r)
+	who.Address = a.addressOf(r)
 	err = a.control.Apps.Visit(r.Context(), who, address, func(ctx context.Context, dial apps.Dial) {
 		if err := a.control.Audit.Visit(ctx, who, address.SpaceID, address.Port); err != nil {
 			a.refuse(w, r, err)

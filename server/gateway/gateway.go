@@ -4,7 +4,6 @@
 package gateway
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control"
-	"github.com/yurt-spaces/yurt/control/audit"
 	"github.com/yurt-spaces/yurt/web/visitor"
 )
 
@@ -58,19 +56,8 @@ func (g Gateway) Stream(c echo.Context) error {
 		return err
 	}
 	defer inner.Close()
-	if err := g.record(ctx, c.Param("space"), request); err != nil {
-		return err
-	}
 	if outer, err := protocol.Upgrade(c.Response(), c.Request()); err == nil {
 		protocol.Splice(outer, inner)
 	}
 	return nil
-}
-
-func (g Gateway) record(ctx context.Context, ref string, request protocol.Request) error {
-	space, err := g.Control.Spaces.Get(ctx, visitor.From(ctx), ref)
-	if err != nil {
-		return err
-	}
-	return audit.Stream(ctx, g.Control.Audit.DB, visitor.From(ctx), space.ID, request)
 }

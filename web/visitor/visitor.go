@@ -99,6 +99,7 @@ func (d *Door) Lasting(next echo.HandlerFunc) echo.HandlerFunc {
 		ctx, cancel := d.accounts.WhileValid(request.Context(), who)
 		defer cancel()
 		c.SetRequest(request.WithContext(ctx))
+		defer c.SetRequest(request) // an error's page is drawn after ctx has ended
 		return next(c)
 	}
 }
