@@ -120,7 +120,10 @@ func (db *DB) Close() {
 type Queries struct{ db *gorm.DB }
 
 // Read returns queries that see every committed change.
-func (db *DB) Read(ctx context.Context) Queries { return Queries{db.readers.WithContext(ctx)} }
+func (db *DB) Read(ctx context.Context) Queries {
+	// Reads are short, and to be able to cancel one the driver starts a goroutine for each row.
+	return Queries{db.readers.WithContext(context.WithoutCancel(ctx))}
+}
 
 // Now is the current time as it is stored: UTC, to PostgreSQL's precision.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

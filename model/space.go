@@ -125,7 +125,11 @@ func (s *Space) Changed(subject Subject) Changed {
 
 // spaces selects spaces with their owners, templates, schedules, volumes and guests.
 func (q Queries) spaces() *gorm.DB {
-	return q.db.Joins("Owner").Joins("Template").Joins("Schedule").Preload("Guests.User").
+	return q.withParts().Joins("Owner").Joins("Template")
+}
+
+func (q Queries) withParts() *gorm.DB {
+	return q.db.Joins("Schedule").Preload("Guests.User").
 		Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
 }
 
@@ -155,11 +159,12 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // Spaces lists the spaces that match a filter.
 func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
-	query := q.spaces().Order("spaces.name, spaces.id")
+	// Most of a page shares a few owners and templates, which a join would decode once for each row.
+	query := q.withParts().Preload("Owner").Preload("Template").Order("spaces.name, spaces.id")
 	for _, match := range [][2]string{
 		{"spaces.owner_id = ?", filter.OwnerID},
-		{`"Owner".username = ?`, filter.Owner},
-		{`"Template".name = ?`, filter.Template},
+		{"spaces.owner_id IN (SELECT id FROM users WHERE username = ?)", filter.Owner},
+		{"spaces.template_id IN (SELECT id FROM templates WHERE name = ?)", filter.Template},
 		{"spaces.state = ?", string(filter.State)},
 	} {
 		if match[1] != "" {
@@ -170,7 +175,7 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		query = query.Where("spaces.owner_id = ? OR spaces.id IN (?)", filter.OpenTo, q.guestSpaces(filter.OpenTo))
 	}
 	if filter.Outdated {
-		query = query.Where(`"Template".published NOT IN (0, spaces.version)`)
+		query = query.Where("(SELECT published FROM templates WHERE id = spaces.template_id) NOT IN (0, spaces.version)")
 	}
 	if filter.Unused {
 		query = query.Where(`"Schedule".unused`)

@@ -107,9 +107,13 @@ func (c *Client) Observe(ctx context.Context, ref JobRef) (JobState, error) {
 	}
 
 	// Evaluations come first: one that is complete by now has its allocations in the next reply.
-	evals, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
-		return c.calls.Jobs().Evaluations(id, options)
-	})
+	// They have nothing to add while a job's only group is placed.
+	var evals []*api.Evaluation
+	if *job.Stop || *job.Status != "running" || len(job.TaskGroups) > 1 {
+		evals, err = read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
+			return c.calls.Jobs().Evaluations(id, options)
+		})
+	}
 	if err != nil {
 		return JobState{}, err
 	}

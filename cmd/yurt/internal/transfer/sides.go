@@ -74,7 +74,7 @@ func (f localFolder) create(name string) (newFile, error) {
 
 // Space is a space to copy from or to, given a stream to its SFTP server.
 func Space(stream io.ReadWriteCloser) (Side, error) {
-	client, err := sftp.NewClientPipe(stream, stream, sftp.UseFstat(true), sftp.UseConcurrentWrites(true), sftp.MaxPacketUnchecked(protocol.FilePacket))
+	client, err := sftp.NewClientPipe(stream, stream, sftp.UseFstat(true), sftp.MaxConcurrentRequestsPerFile(16), sftp.UseConcurrentWrites(true), sftp.MaxPacketUnchecked(protocol.FilePacket))
 	return remote{client}, err
 }
 
