@@ -114,13 +114,10 @@ func runSpace(t testing.TB, node *local.Node, name, home string, variables ...st
 
 func (s space) want(t testing.TB, script, want string) {
 	t.Helper()
-	var out strings.Builder
 	// Under exec, Nomad sets HOME from the host's passwd file rather than the task's.
 	const goHome = `cd 2>/dev/null || cd ~nobody; `
-	code, err := s.client.Allocations().Exec(t.Context(), s.alloc, "dev", false,
-		[]string{"/bin/sh", "-c", "exec 2>&1; " + goHome + script}, strings.NewReader(""), &out, &out, nil, nil)
-	if got := strings.TrimSpace(out.String()); err != nil || code != 0 || got != want {
-		t.Errorf("%s: got %q, exit code %d, error %v; want %q", script, got, code, err, want)
+	if got, code := nomadtest.Run(t, s.client, s.alloc, "dev", goHome+script); code != "0" || got != want {
+		t.Errorf("%s: got %q and exit code %s; want %q", script, got, code, want)
 	}
 }
 

@@ -1,8 +1,10 @@
 package nomadtest
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/nomad/api"
@@ -43,21 +45,39 @@ func AwaitAllocation(t testing.TB, client *api.Client, jobID, status string) *ap
 			for _, event := range state.Events {
 				t.Logf("%s: %s: %s", task, event.Type, event.DisplayMessage)
 			}
-			t.Log(standardError(client, alloc, task))
+			t.Log(readFile(client, alloc, "alloc/logs/"+task+".stderr.0"))
 		}
 		t.Fatalf("job %s failed", jobID)
 	}
 	return alloc
 }
 
-func standardError(client *api.Client, alloc *api.Allocation, task string) string {
-	file, err := client.AllocFS().Cat(alloc, "alloc/logs/"+task+".stderr.0", nil)
+// Run runs a shell script in a task, and returns its output and exit code. They travel in
+// files, because under Docker Nomad's exec API may return before it has passed them on.
+func Run(t testing.TB, client *api.Client, alloc *api.Allocation, task, script string) (output, code string) {
+	t.Helper()
+	name := "tmp/" + rand.Text()
+	wrapped := fmt.Sprintf(`f="$NOMAD_ALLOC_DIR/%s"; (%s) >"$f" 2>&1; echo $? >"$f.new"; mv "$f.new" "$f.code"`, name, script)
+	_, err := client.Allocations().Exec(t.Context(), alloc, task, false, []string{"/bin/sh", "-c", wrapped},
+		strings.NewReader(""), io.Discard, io.Discard, nil, nil)
+	check(t, err)
+	await.Until(t, "the script has ended", func() (err error) {
+		code, err = readFile(client, alloc, "alloc/"+name+".code")
+		return err
+	})
+	output, err = readFile(client, alloc, "alloc/"+name)
+	check(t, err)
+	return output, code
+}
+
+func readFile(client *api.Client, alloc *api.Allocation, path string) (string, error) {
+	file, err := client.AllocFS().Cat(alloc, path, nil)
 	if err != nil {
-		return err.Error()
+		return "", err
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(file)
-	return string(text)
+	text, err := io.ReadAll(file)
+	return strings.TrimSpace(string(text)), err
 }
 
 // HomeVolume returns the spec of a small CSI volume for one writer.

@@ -54,11 +54,9 @@ func TestEntrypointImage(t *testing.T) {
 	task := api.NewTask("dev", "docker").SetConfig("image", EntrypointImage).SetConfig("network_mode", "host")
 	_, _, err := n.API().Jobs().Register(api.NewServiceJob("own", "own", "global", 50).AddTaskGroup(api.NewTaskGroup("dev", 1).AddTask(task)), nil)
 	check(t, err)
-	var out strings.Builder
-	_, err = n.API().Allocations().Exec(t.Context(), AwaitAllocation(t, n.API(), "own", "running"), "dev", false,
-		[]string{"sh", "-c", "until [ -e /tmp/entrypoint-ran ]; do sleep 0.1; done; id -u"}, strings.NewReader(""), &out, &out, nil, nil)
-	if err != nil || out.String() != "1000\n" {
-		t.Errorf("got %q and %v, want user 1000", &out, err)
+	alloc := AwaitAllocation(t, n.API(), "own", "running")
+	if got, _ := Run(t, n.API(), alloc, "dev", "until [ -e /tmp/entrypoint-ran ]; do sleep 0.1; done; id -u"); got != "1000" {
+		t.Errorf("got %q, want user 1000", got)
 	}
 }
 
