@@ -22,9 +22,10 @@ func TestBrowserWebhooksAndTheAuditLog(t *testing.T) {
 	b.See("table", "webhook.test")
 	b.See("table", "200 OK")
 	b.Audit("deliveries")
-	check(t, ana.DeleteWebhook(t.Context(), ana.Name))
 
+	// Deleted while its own page is open, the webhook would send the browser elsewhere.
 	b.Visit("/audit")
+	check(t, ana.DeleteWebhook(t.Context(), ana.Name))
 	b.Fill("Subject", ana.Name)
 	b.Fill("Since", "soon")
 	b.Press("Filter")
