@@ -16,7 +16,10 @@ import (
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/doctor"
 	"github.com/yurt-spaces/yurt/control/files"
+	"github.com/yurt-spaces/yurt/control/images"
 	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/nodes"
+	"github.com/yurt-spaces/yurt/control/pools"
 	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/quotas"
 	"github.com/yurt-spaces/yurt/control/reconcile"
@@ -26,6 +29,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/control/sso"
 	"github.com/yurt-spaces/yurt/control/teams"
+	"github.com/yurt-spaces/yurt/control/throwaways"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/control/volumes"
 	"github.com/yurt-spaces/yurt/control/webhooks"
@@ -66,6 +70,10 @@ type Control struct {
 	Audit      *audit.Service
 	Webhooks   *webhooks.Service
 	Spaces     *spaces.Service
+	Nodes      *nodes.Service
+	Images     *images.Service
+	Throwaways *throwaways.Service
+	Pools      *pools.Service
 	Values     *values.Service
 	Volumes    *volumes.Service
 }
@@ -93,6 +101,10 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Doctor = &doctor.Service{DB: db, Nomad: cluster, Agents: c.Agents}
 	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}
 	c.Schedules = &schedules.Service{DB: db, Spaces: c.Spaces, Agents: c.Agents, Hub: hub}
+	c.Nodes = &nodes.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Images = &images.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Throwaways = &throwaways.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Pools = &pools.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
 	c.Teams = &teams.Service{DB: db}
 	c.Quotas = &quotas.Service{DB: db}
 	c.Audit = &audit.Service{DB: db}
@@ -119,7 +131,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 // Run does the work that no request waits for, until ctx ends.
 func (c *Control) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run, c.SSO.Run} {
+	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run, c.Nodes.Run, c.Images.Run, c.Throwaways.Run, c.Pools.Run, c.SSO.Run} {
 		loops.Go(func() { run(ctx) })
 	}
 	loops.Wait()

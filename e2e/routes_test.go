@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ import (
 	"github.com/yurt-spaces/yurt/web/visitor"
 )
 
-// walkers are those who try each route. testdata/routes.txt says who they are.
+// walkers are those who try each route. testdata/routes says who they are.
 var walkers = []string{"nobody", "stranger", "author", "auditor", "reader", "guest", "manager", "admin", "owner"}
 
 type routeRule struct {
@@ -36,7 +37,11 @@ func (r routeRule) String() string { return r.method + " " + r.path }
 
 func readRouteTable(t *testing.T) (rules []routeRule) {
 	var may []string
-	for line := range strings.Lines(contentOf(t, "testdata", "routes.txt")) {
+	var table strings.Builder
+	for _, file := range must(filepath.Glob("testdata/routes/*.txt"))(t) {
+		table.WriteString(contentOf(t, file))
+	}
+	for line := range strings.Lines(table.String()) {
 		switch fields := strings.Fields(line); {
 		case len(fields) == 0 || fields[0] == "#":
 		case fields[0] == "may:":
@@ -67,7 +72,7 @@ func TestEveryRouteAnswersOnlyThoseWhoMay(t *testing.T) {
 	rules := readRouteTable(t)
 	for _, route := range mountedRoutes() {
 		if !slices.ContainsFunc(rules, func(rule routeRule) bool { return rule.String() == route }) {
-			t.Errorf("testdata/routes.txt lacks %s", route)
+			t.Errorf("testdata/routes lacks %s", route)
 		}
 	}
 	needs.Root(t) // for snapshots

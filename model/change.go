@@ -17,6 +17,12 @@ const (
 	VolumeChanged
 	ProfileChanged
 	RolloutChanged
+	// PoolChanged says that a warm pool, or a space in one, changed. Its ID is the template's.
+	PoolChanged
+	// ThrowawayChanged says that a throwaway space came or went.
+	ThrowawayChanged
+	// NodeChanged says that Nomad reported a change to a node. It is never stored.
+	NodeChanged
 	// WebhookChanged says that a webhook came or went, or that its deliveries changed.
 	WebhookChanged
 	// AccessChanged says that a user's credentials or rights may have shrunk.

@@ -30,6 +30,7 @@ type DB struct {
 	// SQLite's busy wait. Readers never wait for them.
 	writer, readers *gorm.DB
 	listeners       []func(Changed)
+	file            string // SQLite's; empty on PostgreSQL
 	visits          *lru.Cache[visit, struct{}]
 }
 
@@ -48,7 +49,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 
-	db := &DB{}
+	db := &DB{file: path}
 	db.visits, _ = lru.New[visit, struct{}](rememberedVisits) // fails only for a size below 1
 	if db.writer, err = connect(path, 1); err != nil {
 		return nil, err
@@ -95,6 +96,9 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, migrations.Files)
 	if err != nil {
+		return err
+	}
+	if err := db.keepCopy(ctx, provider); err != nil {
 		return err
 	}
 	if _, err := provider.Up(ctx); err != nil {

@@ -53,12 +53,16 @@ type Space struct {
 
 	State        wire.State
 	Reason       string
-	Failure      string // why the last run ended unasked; the next start or stop clears it
-	StopReason   string // why Yurt stopped it, if no person asked; the next start or stop clears it
-	AllocID      string // the allocation whose agent may connect
-	Node         string
+	Failure      string   // why the last run ended unasked; the next start or stop clears it
+	StopReason   string   // why Yurt stopped it, if no person asked; the next start or stop clears it
+	AllocID      string   // the allocation whose agent may connect
 	NoticedUntil int64    // Nomad's task events up to this time are in the timeline
 	SecretPaths  []string `gorm:"serializer:json"` // every Nomad Variable that any run may have written
+
+	// Where it runs, or last ran.
+	Node, NodeID, NodePool string
+	// The only node that it may start on, if an admin has chosen one.
+	PinnedNode, PinnedNodeID string
 
 	CreatedAt time.Time
 	UpdatedAt time.Time
@@ -148,6 +152,7 @@ type SpaceFilter struct {
 	OwnerID            string
 	OpenTo             string // a user's ID: theirs, and those shared with them
 	Owner, Template    string // names
+	Node, NodePool     string // names, of where they run or last ran
 	State              wire.State
 	Outdated, Unused   bool
 	Search             string // part of the name
@@ -165,6 +170,8 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		{"spaces.owner_id = ?", filter.OwnerID},
 		{"spaces.owner_id IN (SELECT id FROM users WHERE username = ?)", filter.Owner},
 		{"spaces.template_id IN (SELECT id FROM templates WHERE name = ?)", filter.Template},
+		{"spaces.node = ?", filter.Node},
+		{"spaces.node_pool = ?", filter.NodePool},
 		{"spaces.state = ?", string(filter.State)},
 	} {
 		if match[1] != "" {

@@ -13,13 +13,14 @@ var (
 	bookkeepingTables = []string{
 		"audit_entries", "create_keys", "deliveries", "events", "launches",
 		"registrations", "reservations", "rollout_steps", "saved_logs", "tombstones",
+		"changes", "connected_agents", "pending_logins", "servers", "throwaways", "warm_spaces",
 	}
 	// By table; those under "" are of every table.
 	bookkeepingColumns = map[string][]string{
 		"": {"id", "created_at", "updated_at", "last_used_at"},
 		"spaces": {
 			"revision", "wanted_at", "submitted_run", "ready_run", "ran_version", "ran_variables", "ran_before",
-			"state", "reason", "failure", "alloc_id", "node", "noticed_until", "secret_paths",
+			"state", "reason", "failure", "alloc_id", "node", "node_id", "node_pool", "pinned_node_id", "noticed_until", "secret_paths",
 		},
 		"schedules": {
 			"space_id", "policy", "policy_version", "planned_for", "start_due", "started_at", "warned_at", "stop_due", "quiet_until", "unused",

@@ -24,6 +24,8 @@ type Amendment struct {
 	// Shared are the names in Nomad of shared volumes, by the sources that the template gives.
 	Shared   map[string]string
 	Defaults wire.JobDefaults
+	// The IDs of the node where the space last ran, and of the one that it is pinned to.
+	LastNode, PinnedNode string
 }
 
 // Amend makes a rendered job into one space's job.
@@ -32,6 +34,7 @@ func (c *Client) Amend(job *Job, amendment Amendment) error {
 	c.name(job, amendment)
 	job.runOnce()
 	job.stayPut()
+	job.place(amendment)
 	if err := job.pointAtVolumes(amendment.Sources, amendment.Shared); err != nil {
 		return err
 	}

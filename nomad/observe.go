@@ -75,6 +75,7 @@ const (
 // Alloc is one placement of a space on a node.
 type Alloc struct {
 	ID, Node string
+	NodeID   string
 	Current  bool // it belongs to the job as last submitted
 	Live     bool // its processes may be running
 	Phase    AllocPhase
@@ -177,7 +178,7 @@ func outOfContact(alloc *api.AllocationListStub) bool {
 }
 
 func describe(alloc *api.AllocationListStub, workTask string) *Alloc {
-	described := &Alloc{ID: alloc.ID, Node: alloc.NodeName, Live: live(alloc)}
+	described := &Alloc{ID: alloc.ID, Node: alloc.NodeName, NodeID: alloc.NodeID, Live: live(alloc)}
 	task := alloc.TaskStates[workTask]
 	switch {
 	case outOfContact(alloc):

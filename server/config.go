@@ -14,9 +14,11 @@ import (
 
 // Config is how a server is set up. Each field is a flag of `yurt server`.
 type Config struct {
-	DataDir string
-	Listen  string
-	URL     string // where people reach the server; default: the listener's address
+	DataDir  string
+	Database string // a postgres:// URL; default: SQLite, in DataDir
+	Peers    Peers
+	Listen   string
+	URL      string // where people reach the server; default: the listener's address
 	// AppsDomain is the parent of apps' host names; default: localhost, if URL is on loopback.
 	AppsDomain string
 	// TrustedProxies are the addresses and ranges whose X-Forwarded-For counts.

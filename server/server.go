@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		return err
 	}
 	defer lock.Close()
-	db, err := model.Open(ctx, dir.database())
+	db, err := model.Open(ctx, cmp.Or(config.Database, dir.database()))
 	if err != nil {
 		return err
 	}
@@ -138,6 +139,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 	parts.Go(func() error {
 		return serveHTTP(running, listener, routes(s.control, s.url, dataDir(s.config.DataDir), s.clientAddress))
 	})
+	parts.Go(func() error { return s.servePeers(running) })
 	parts.Go(func() error { s.control.Run(running); return nil })
 
 	select {

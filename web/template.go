@@ -21,6 +21,8 @@ import (
 var templateTabs = []ui.Link{
 	{Label: "Overview", URL: ""},
 	{Label: "Preview", URL: "/preview"},
+	{Label: "Warm pool", URL: "/pool"},
+	{Label: "Images", URL: "/images"},
 	{Label: "History", URL: "/history"},
 	{Label: "Settings", URL: "/settings"},
 }

@@ -66,6 +66,9 @@ func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL 
 	d.quotaRoutes(signedIn)
 	d.shareRoutes(signedIn)
 	d.teamRoutes(signedIn)
+	d.poolRoutes(signedIn)
+	d.imageRoutes(signedIn)
+	d.nodeRoutes(signedIn)
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.

@@ -40,6 +40,8 @@ type Space struct {
 	Variables   Values        `json:"variables"`
 	Job         Job           `json:"job"`
 	Node        string        `json:"node,omitempty" doc:"The Nomad node that it runs on, or last ran on."`
+	NodePool    string        `json:"node_pool,omitempty" doc:"The pool of that node."`
+	PinnedNode  string        `json:"pinned_node,omitempty" doc:"The only node that it may start on."`
 	Volumes     []SpaceVolume `json:"volumes"`
 	CreatedAt   time.Time     `json:"created_at"`
 	UpdatedAt   time.Time     `json:"updated_at"`

@@ -45,13 +45,13 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 	}
 	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
 		deleteCommand(), eventsCommand(), withScripts(logsCommand()))
-	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
+	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), runCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
 	section("Ports, usage and preferences", appCommands()...)
 	section("Changing a space", slices.Concat(updateCommands(), scheduleCommands(), volumeCommands())...)
 	section("Templates", templateCommand(), globalCommand(), secretCommand(), jobDefaultsCommand())
 	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
 	section("Access and oversight", slices.Concat(teamCommands(), shareCommands(), quotaCommands(), auditCommands(), webhookCommands())...)
-	section("Running Yurt", slices.Concat([]*cobra.Command{serverCommand(), adminCommand()}, rolloutCommands(), doctorCommands())...)
+	section("Running Yurt", slices.Concat([]*cobra.Command{serverCommand(), adminCommand(), nodeCommand(), pinCommand(), unpinCommand()}, rolloutCommands(), doctorCommands())...)
 	root.AddCommand(versionCommand(), pluginCommand())
 	root.InitDefaultCompletionCmd()
 	explainMisuse(root)

@@ -41,6 +41,8 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	}
 	flags := cmd.Flags()
 	dataDirFlag(flags, &config.DataDir)
+	databaseFlag(flags, &config.Database)
+	peerFlags(flags, &config.Peers)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "address to listen on")
 	flags.StringVar(&config.URL, "url", "", "where people reach the server (default: the listening address)")
 	flags.StringVar(&config.AppsDomain, "apps-domain", "", "domain whose wildcard leads here, for apps and ports (default: localhost, on loopback)")

@@ -18,7 +18,8 @@ func templateCommand() *cobra.Command {
 		templateImportCommand(), templateListCommand(), templateShowCommand(), templateDeleteCommand(),
 		templateCheckCommand(), templateRenderCommand(), templateExportCommand(), templateStartersCommand(), templateInstallCommand(),
 		templateHistoryCommand(), templateDiffCommand(), templatePublishCommand(), templateRollbackCommand(), templateDeprecateCommand(),
-		templateOpenCommand(), templateCloseCommand(), templateGrantCommand(), templateUngrantCommand())
+		templateOpenCommand(), templateCloseCommand(), templateGrantCommand(), templateUngrantCommand(),
+		templatePoolCommand(), templateImagesCommand())
 }
 
 func templateListCommand() *cobra.Command {

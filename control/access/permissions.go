@@ -25,6 +25,7 @@ const (
 	AdoptVolumes        Permission = "volumes.adopt"
 	ManageUsers         Permission = "users.manage"
 	ManageSettings      Permission = "settings.manage"
+	ManageCluster       Permission = "cluster.manage"
 )
 
 var permissions = map[Permission]struct {
@@ -42,6 +43,7 @@ var permissions = map[Permission]struct {
 	AdoptVolumes:        {"adopt volumes that Nomad has", ScopeAdmin},
 	ManageUsers:         {"manage users, groups, roles and quotas", ScopeAdmin},
 	ManageSettings:      {"manage the installation's settings", ScopeAdmin},
+	ManageCluster:       {"manage the cluster's nodes, pools and images", ScopeAdmin},
 }
 
 // Permissions describes every permission, by name.

@@ -77,7 +77,7 @@ func takeNotice(space *model.Space, f facts) (notices []string) {
 	}
 	allocID := f.job.LiveAllocID()
 	if allocID != "" {
-		space.Node = f.job.Alloc.Node
+		space.Node, space.NodeID = f.job.Alloc.Node, f.job.Alloc.NodeID
 		if allocID != space.AllocID && f.wasReady() && space.Wanted == model.WantRunning {
 			notices = append(notices, fmt.Sprintf("Nomad started the space afresh on node %s", space.Node))
 		}

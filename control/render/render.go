@@ -113,6 +113,7 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 	amendment := nomad.Amendment{
 		JobRef: nomad.JobRef{SpaceID: space.ID, Namespace: result.Namespace},
 		Run:    space.Run, Owner: space.OwnerName(), Space: space.Name,
+		LastNode: space.NodeID, PinnedNode: space.PinnedNodeID,
 		Sources: map[string]string{}, Shared: map[string]string{},
 	}
 	if err := r.db.Read(ctx).Setting(model.JobDefaults, &amendment.Defaults); err != nil {

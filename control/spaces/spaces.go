@@ -138,7 +138,7 @@ func (s *Service) view(space *model.Space) wire.Space {
 	view := wire.Space{
 		ID: space.ID, Name: space.Name, Owner: space.OwnerName(), Template: space.Template.Name, Version: space.Version,
 		Outdated: space.Outdated(), CanRollBack: space.CanRollBack(), Description: space.Description, Protected: space.Protected,
-		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node,
+		State: space.State, Reason: space.Reason, Variables: space.Variables, Node: space.Node, NodePool: space.NodePool, PinnedNode: space.PinnedNode,
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
 		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
 		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt, Schedule: scheduleOf(space), Timing: s.timing(space),

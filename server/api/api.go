@@ -81,6 +81,10 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.quotaRoutes()
 	s.shareRoutes()
 	s.teamRoutes()
+	s.poolRoutes()
+	s.throwawayRoutes()
+	s.imageRoutes()
+	s.nodeRoutes()
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.

@@ -1,0 +1,3 @@
+package nomad
+
+func (j *Job) place(Amendment) {}
