@@ -41,3 +41,21 @@ host_volume "` + namePrefix + `*" {
   policy = "write"
 }
 `
+
+// NodePolicy returns the optional ACL policy with which Yurt shows nodes and node pools
+// and, unless readOnly, administers them. Spaces need none of it.
+func NodePolicy(readOnly bool) string {
+	if readOnly {
+		return fmt.Sprintf(nodePolicy, "read")
+	}
+	return fmt.Sprintf(nodePolicy, "write")
+}
+
+const nodePolicy = `node {
+  policy = %[1]q
+}
+
+node_pool "*" {
+  policy = %[1]q
+}
+`

@@ -10,7 +10,6 @@ import (
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
-	"github.com/yurt-spaces/yurt/nomad"
 	"github.com/yurt-spaces/yurt/nomad/local"
 )
 
@@ -76,6 +75,3 @@ func signInLink(ctx context.Context, service *accounts.Service, serverURL, usern
 	link, err := service.NewLink(ctx, username, serverURL)
 	return link.URL, err
 }
-
-// NomadPolicy returns the ACL policy that a server with this configuration needs on an existing cluster.
-func NomadPolicy(config Config) string { return nomad.Policy(config.namespaces()) }

@@ -54,15 +54,3 @@ sign-ins, and prints a one-time link. The link works with passwords turned off t
 	cmd.AddCommand(nomadPolicyCommand())
 	return cmd
 }
-
-func nomadPolicyCommand() *cobra.Command {
-	var config server.Config
-	cmd := &cobra.Command{
-		Use: "nomad-policy", Short: "Print the ACL policy that Yurt's Nomad token needs", Args: cobra.NoArgs,
-		Example: "  yurt admin nomad-policy --namespace spaces | nomad acl policy apply yurt -",
-		PreRunE: flagsFromEnvironment,
-		Run:     func(cmd *cobra.Command, _ []string) { fmt.Fprint(cmd.OutOrStdout(), server.NomadPolicy(config)) },
-	}
-	namespaceFlags(cmd.Flags(), &config)
-	return cmd
-}
