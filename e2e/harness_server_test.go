@@ -18,14 +18,16 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
 // yurtServer is a running `yurt server`.
 type yurtServer struct {
-	URL     string
-	DataDir string
-	Admin   *user
+	URL      string
+	DataDir  string
+	Database string // a postgres:// URL; empty on SQLite
+	Admin    *user
 	// Nomad holds a management token.
 	Nomad *api.Client
 
@@ -37,8 +39,12 @@ type yurtServer struct {
 type serverOptions struct {
 	Flags []string // without --local among them, Env must name a cluster
 	Env   []string
-	UID   uint32 // of the user who runs it, if not the test's own
+	// Database is a postgres:// URL, or onSQLite. By default it is of the kind that the suite runs on.
+	Database string
+	UID      uint32 // of the user who runs it, if not the test's own
 }
+
+const onSQLite = "sqlite"
 
 // localMode is local mode with a driver, or with "" the best that the machine allows.
 func localMode(driver string) serverOptions {
@@ -90,7 +96,14 @@ func newServer(t testing.TB, options serverOptions) *yurtServer {
 	if options.UID != 0 {
 		check(t, os.Chown(home, int(options.UID), int(options.UID)))
 	}
-	return &yurtServer{URL: "http://127.0.0.1:0", DataDir: filepath.Join(home, "data"), options: options, home: home}
+	s := &yurtServer{URL: "http://127.0.0.1:0", DataDir: filepath.Join(home, "data"), options: options, home: home}
+	switch {
+	case options.Database == "" && pgtest.Chosen():
+		s.Database = pgtest.URL(t)
+	case options.Database != onSQLite:
+		s.Database = options.Database
+	}
+	return s
 }
 
 // command runs yurt as the server's user, with none of the test's environment but PATH.
@@ -98,7 +111,8 @@ func (s *yurtServer) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(scratch, "yurt"), args...)
 	cmd.Dir = s.home
 	cmd.Env = append([]string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "YURT_DATA_DIR=" + s.DataDir, "GORACE=atexit_sleep_ms=0",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "GORACE=atexit_sleep_ms=0",
+		"YURT_DATA_DIR=" + s.DataDir, "YURT_DATABASE=" + s.Database,
 		"DOCKER_HOST=" + nomadtest.NoDocker, "CNI_PATH=" + s.home, // leave the machine's Docker and network alone
 	}, s.options.Env...)
 	cmd.SysProcAttr = interruptedWithTests()

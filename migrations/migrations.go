@@ -1,10 +1,29 @@
 // Package migrations holds the database schema as numbered SQL files. A released
-// file is never edited, and each is plain SQL that SQLite and PostgreSQL both accept.
+// file is never edited, and each is plain SQL that serves SQLite and PostgreSQL alike.
 package migrations
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+	"strings"
+	"testing/fstest"
+)
 
 // Files are the migrations, in goose's format.
 //
 //go:embed *.sql
 var Files embed.FS
+
+// postgresTypes gives each of SQLite's types the one that behaves the same: 64 bits, an instant, and order by bytes.
+var postgresTypes = strings.NewReplacer(" INTEGER", " BIGINT", " TIMESTAMP", " TIMESTAMPTZ", " TEXT", ` TEXT COLLATE "C"`, " BLOB", " BYTEA")
+
+// ForPostgres returns Files with PostgreSQL's names for the types of columns.
+func ForPostgres() fs.FS {
+	files := fstest.MapFS{}
+	entries, _ := Files.ReadDir(".") // embedded files always read
+	for _, entry := range entries {
+		text, _ := Files.ReadFile(entry.Name())
+		files[entry.Name()] = &fstest.MapFile{Data: []byte(postgresTypes.Replace(string(text)))}
+	}
+	return files
+}

@@ -53,27 +53,36 @@ type Tx struct {
 // OnChange adds a listener, which must not block. Call it before the first change.
 func (db *DB) OnChange(listener func(Changed)) { db.listeners = append(db.listeners, listener) }
 
-// Change runs fn in one transaction on behalf of who, then tells the listeners. The audit
-// entries and webhook deliveries for what fn wrote are part of that transaction.
+// Change runs fn in one transaction on behalf of who, then tells the listeners, on every server.
+// The audit entries and webhook deliveries for what fn wrote are part of that transaction.
 // Keep Nomad and other slow calls out of fn: all writers wait for it.
 func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 	tx := &Tx{Actor: who}
 	err := db.writer.WithContext(context.WithValue(ctx, txKey{}, tx)).Transaction(func(handle *gorm.DB) error {
 		tx.db = handle
+		if err := db.shared.takeTurn(handle); err != nil {
+			return err
+		}
 		if err := fn(tx); err != nil {
 			return err
 		}
-		return tx.account()
+		if err := tx.account(); err != nil {
+			return err
+		}
+		return db.shared.send(handle, broadcast{Changes: tx.changed})
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		db.notify(tx.changed)
 	}
+	return err
+}
+
+func (db *DB) notify(changes []Changed) {
 	for _, listener := range db.listeners {
-		for _, changed := range tx.changed {
+		for _, changed := range changes {
 			listener(changed)
 		}
 	}
-	return nil
 }
 
 func (tx *Tx) announce(changed Changed) {

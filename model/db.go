@@ -5,21 +5,17 @@ package model
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/pressly/goose/v3"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
-
-	"github.com/yurt-spaces/yurt/migrations"
 )
 
 const readConnections = 8
@@ -27,95 +23,86 @@ const readConnections = 8
 // DB is an open, migrated database.
 type DB struct {
 	// Writers queue for one connection in Go, which is fairer and quicker than
-	// SQLite's busy wait. Readers never wait for them.
+	// waiting in the database. Readers never wait for them.
 	writer, readers *gorm.DB
+	file            string  // SQLite's; empty on PostgreSQL
+	shared          *shared // nil on SQLite
+	schema          int64
 	listeners       []func(Changed)
-	file            string // SQLite's; empty on PostgreSQL
 	visits          *lru.Cache[visit, struct{}]
 }
 
-// Open opens the SQLite file at path, creating and migrating it as needed.
-func Open(ctx context.Context, path string) (*DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	// SQLite would make the file, and the journals that copy its mode, world-readable.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
-		return nil, err
-	}
-
-	db := &DB{file: path}
+// Open opens a postgres:// URL, or else the SQLite file at a path, and migrates it as needed.
+func Open(ctx context.Context, location string) (*DB, error) {
+	db := &DB{}
 	db.visits, _ = lru.New[visit, struct{}](rememberedVisits) // fails only for a size below 1
-	if db.writer, err = connect(path, 1); err != nil {
-		return nil, err
+	open := db.openSQLite
+	if IsPostgres(location) {
+		open = db.openPostgres
 	}
-	if err := followWrites(db.writer); err != nil {
-		return nil, err
-	}
-	if db.readers, err = connect(path, readConnections); err != nil {
-		return nil, err
-	}
-	if err := db.migrate(ctx); err != nil {
+	if err := open(ctx, location); err != nil {
 		db.Close()
-		return nil, fmt.Errorf("migrating %s: %w", path, err)
-	}
-	return db, nil
-}
-
-func connect(path string, connections int) (*gorm.DB, error) {
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path),
-		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=10000&_txlock=immediate"}
-	db, err := gorm.Open(sqlite.Open(dsn.String()), &gorm.Config{
-		Logger:                 logger.Discard,
-		NowFunc:                Now,
-		PrepareStmt:            connections > 1,
-		SkipDefaultTransaction: true,
-		TranslateError:         true,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", path, err)
-	}
-	pool, err := db.DB()
-	if err != nil {
 		return nil, err
 	}
-	pool.SetMaxOpenConns(connections)
-	pool.SetMaxIdleConns(connections)
 	return db, nil
 }
 
-func (db *DB) migrate(ctx context.Context) error {
-	pool, err := db.writer.DB()
+// connect makes the writer and the readers, each from a dialector of its own.
+func (db *DB) connect(dialector func() gorm.Dialector) error {
+	for handle, connections := range map[**gorm.DB]int{&db.writer: 1, &db.readers: readConnections} {
+		opened, err := gorm.Open(dialector(), &gorm.Config{
+			Logger:                 logger.Discard,
+			NowFunc:                Now,
+			PrepareStmt:            connections > 1 && db.shared == nil, // pgx prepares for itself
+			SkipDefaultTransaction: true,
+			TranslateError:         true,
+		})
+		if err != nil {
+			return err
+		}
+		*handle = opened
+		poolOf(opened).SetMaxOpenConns(connections)
+		poolOf(opened).SetMaxIdleConns(connections)
+	}
+	return followWrites(db.writer)
+}
+
+func poolOf(handle *gorm.DB) *sql.DB {
+	pool, _ := handle.DB() // fails only for a pool that is not database/sql's
+	return pool
+}
+
+func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, files fs.FS) error {
+	provider, err := goose.NewProvider(dialect, poolOf(db.writer), files)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, migrations.Files)
-	if err != nil {
+	var stored int64
+	if stored, db.schema, err = provider.GetVersions(ctx); err != nil {
+		return err
+	}
+	if err := db.knows(stored); err != nil {
 		return err
 	}
 	if err := db.keepCopy(ctx, provider); err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("a newer Yurt wrote this database (schema %d; this one knows %d)", stored, known)
-	}
+	_, err = provider.Up(ctx)
 	return err
+}
+
+func (db *DB) knows(schema int64) error {
+	if schema > db.schema {
+		return fmt.Errorf("%w wrote this database (schema %d; this one knows %d)", errNewer, schema, db.schema)
+	}
+	return nil
 }
 
 // Close releases the database's connections.
 func (db *DB) Close() {
 	for _, handle := range []*gorm.DB{db.readers, db.writer} {
-		if pool, err := handle.DB(); err == nil {
-			_ = pool.Close()
+		if handle != nil {
+			_ = poolOf(handle).Close()
 		}
 	}
 }
@@ -125,8 +112,11 @@ type Queries struct{ db *gorm.DB }
 
 // Read returns queries that see every committed change.
 func (db *DB) Read(ctx context.Context) Queries {
-	// Reads are short, and to be able to cancel one the driver starts a goroutine for each row.
-	return Queries{db.readers.WithContext(context.WithoutCancel(ctx))}
+	if db.shared == nil {
+		// SQLite's reads are short, and to be able to cancel one its driver starts a goroutine for each row.
+		ctx = context.WithoutCancel(ctx)
+	}
+	return Queries{db.readers.WithContext(ctx)}
 }
 
 // Now is the current time as it is stored: UTC, to PostgreSQL's precision.

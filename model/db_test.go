@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 )
 
 func check(t *testing.T, err error) {
@@ -21,7 +22,9 @@ func check(t *testing.T, err error) {
 // openWithSpace returns a new database, at an awkward path, that holds one space.
 func openWithSpace(t *testing.T) (db *DB, path string, space *Space) {
 	t.Helper()
-	path = filepath.Join(t.TempDir(), "a b?c#%.db")
+	if path = filepath.Join(t.TempDir(), "a b?c#%.db"); pgtest.Chosen() {
+		path = pgtest.URL(t)
+	}
 	db, err := Open(t.Context(), path)
 	check(t, err)
 	t.Cleanup(db.Close)
@@ -36,13 +39,18 @@ func openWithSpace(t *testing.T) (db *DB, path string, space *Space) {
 	return db, path, space
 }
 
-func TestTheFileIsPrivateAndANewerOneIsRefused(t *testing.T) {
-	db, path, _ := openWithSpace(t)
+func TestTheSQLiteFileIsPrivate(t *testing.T) {
+	t.Setenv("YURT_TEST_DATABASE", "sqlite")
+	_, path, _ := openWithSpace(t)
 	for _, suffix := range []string{"", "-wal"} {
 		if info, err := os.Stat(path + suffix); err != nil || info.Mode().Perm() != 0o600 || info.Size() == 0 {
 			t.Errorf("%s: %v, %v", path+suffix, info, err)
 		}
 	}
+}
+
+func TestANewerDatabaseIsRefused(t *testing.T) {
+	db, path, _ := openWithSpace(t)
 	check(t, db.writer.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)").Error)
 	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "a newer Yurt") {
 		t.Errorf("got %v", err)
@@ -87,7 +95,7 @@ func TestAMemoNeverOutlivesAChange(t *testing.T) {
 		check(t, db.Change(t.Context(), System, func(tx *Tx) error { return tx.SaveSpace(space) }))
 	}
 	name := func(afterReading func()) string {
-		name, err := memo.Get("s", func() (string, error) {
+		name, err := memo.Get(t.Context(), "s", func() (string, error) {
 			stored, err := db.Read(t.Context()).Space("s")
 			afterReading()
 			return stored.Name, err

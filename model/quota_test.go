@@ -2,16 +2,16 @@ package model
 
 import (
 	"errors"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 )
 
 // withAna runs a test inside one change to a database that holds the user ana.
 func withAna(t *testing.T, test func(*Tx, *User) error) {
-	db, err := Open(t.Context(), filepath.Join(t.TempDir(), "yurt.db"))
+	db, err := Open(t.Context(), pgtest.Location(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ var (
 	bookkeepingTables = []string{
 		"audit_entries", "create_keys", "deliveries", "events", "launches",
 		"registrations", "reservations", "rollout_steps", "saved_logs", "tombstones",
-		"changes", "connected_agents", "pending_logins", "servers", "throwaways", "warm_spaces",
+		"agent_archives", "pending_logins", "throwaways", "warm_spaces",
 	}
 	// By table; those under "" are of every table.
 	bookkeepingColumns = map[string][]string{

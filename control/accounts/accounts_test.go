@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -33,7 +33,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
-	db, hub := must(model.Open(t.Context(), filepath.Join(t.TempDir(), "db")))(t), &live.Hub{}
+	db, hub := must(model.Open(t.Context(), pgtest.Location(t)))(t), &live.Hub{}
 	t.Cleanup(db.Close)
 	s := New(db, hub)
 	db.OnChange(hub.Publish)

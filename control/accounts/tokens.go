@@ -71,7 +71,7 @@ type grant struct {
 // Authenticate returns the actor whom a secret of the given kind stands for.
 func (s *Service) Authenticate(ctx context.Context, kind model.TokenKind, secret string) (model.Actor, error) {
 	key := tokenKey{kind, hashSecret(secret)}
-	granted, err := s.grants.Get(key, func() (grant, error) { return s.readGrant(ctx, key) })
+	granted, err := s.grants.Get(ctx, key, func() (grant, error) { return s.readGrant(ctx, key) })
 	if errors.Is(err, model.ErrNotFound) || err == nil && granted.expiresAt != nil && time.Now().After(*granted.expiresAt) {
 		return model.Actor{}, model.Errorf(model.ErrSignedOut, "the token is unknown, revoked or expired, or its user is suspended")
 	}

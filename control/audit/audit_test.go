@@ -3,12 +3,12 @@ package audit
 import (
 	"encoding/csv"
 	"errors"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -21,7 +21,7 @@ func TestALongLogIsExportedWholeAndPrunedOnTime(t *testing.T) {
 		}
 	}
 	ctx := t.Context()
-	db, err := model.Open(ctx, filepath.Join(t.TempDir(), "yurt.db"))
+	db, err := model.Open(ctx, pgtest.Location(t))
 	check(err)
 	defer db.Close()
 	s := &Service{DB: db}

@@ -3,13 +3,13 @@ package schedules
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -22,7 +22,7 @@ type installation struct {
 }
 
 func install(t testing.TB, spaces int) *installation {
-	db, hub := must(model.Open(t.Context(), filepath.Join(t.TempDir(), "yurt.db"))), &live.Hub{}
+	db, hub := must(model.Open(t.Context(), pgtest.Location(t))), &live.Hub{}
 	t.Cleanup(db.Close)
 	in := &installation{t: t, owner: &model.User{ID: "ana", Username: "ana", Role: model.Member, Timezone: "Europe/Berlin"}}
 	in.Service = &Service{DB: db, Hub: hub, Agents: must(agents.New(t.Context(), agents.Parts{DB: db, Hub: hub}))}

@@ -70,7 +70,7 @@ func lookUp(q model.Queries, who model.Actor, ref string) (*model.Space, error) 
 // Get describes one space.
 func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Space, error) {
 	space, err := find(who, access.See, ref, func(ref string) (*model.Space, error) {
-		return s.Memos.spaces.Get(spaceKey{who.Name, ref}, func() (*model.Space, error) { return lookUp(s.DB.Read(ctx), who, ref) })
+		return s.Memos.spaces.Get(ctx, spaceKey{who.Name, ref}, func() (*model.Space, error) { return lookUp(s.DB.Read(ctx), who, ref) })
 	})
 	if err != nil {
 		return wire.Space{}, err
@@ -100,7 +100,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 			return page, wire.FieldErrors{"cursor": "is not the next of an earlier page"}
 		}
 	}
-	spaces, err := s.Memos.pages.Get(filter, func() ([]model.Space, error) { return s.DB.Read(ctx).Spaces(filter) })
+	spaces, err := s.Memos.pages.Get(ctx, filter, func() ([]model.Space, error) { return s.DB.Read(ctx).Spaces(filter) })
 	if len(spaces) > query.Limit {
 		spaces = spaces[:query.Limit]
 		last := spaces[len(spaces)-1]

@@ -1,0 +1,171 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A server that hears nothing from the database gives up the lead well before the database would hand it on.
+const (
+	rollCallInterval = 500 * time.Millisecond
+	rollCallTimeout  = 3 * time.Second
+	sessionTimeout   = "6s"
+)
+
+var (
+	errNewer    = errors.New("a newer Yurt")
+	errNotAlone = errors.New("local mode has a Nomad of its own, so it cannot share a database with another server")
+)
+
+// Membership is a server's part among those that share a database. Only Lead may block.
+type Membership struct {
+	Alone bool // no other server may use the database
+	// Lead is run by one server at a time, until its context ends.
+	Lead func(context.Context)
+	// Joined is called each time this server begins to listen. Any change or message before that may be lost.
+	Joined func()
+	// Present is given the servers that listen, about twice a second.
+	Present func([]ServerID)
+	// Hear is given what another server has passed to Tell.
+	Hear func(from ServerID, message []byte)
+	Log  *slog.Logger
+}
+
+// Shared reports whether other servers can use this database.
+func (db *DB) Shared() bool { return db.shared != nil }
+
+// Join takes part until ctx ends, and passes other processes' changes to the listeners.
+// It outlasts any outage of the database. On SQLite the one server simply leads.
+func (db *DB) Join(ctx context.Context, member Membership) error {
+	if db.shared == nil {
+		member.Lead(ctx)
+		return nil
+	}
+	for complained := false; ; complained = true {
+		s := &session{DB: db, Membership: member}
+		err := s.run(ctx)
+		if errors.Is(err, errNewer) || errors.Is(err, errNotAlone) {
+			return err
+		}
+		if ctx.Err() == nil && (s.joined || !complained) {
+			member.Log.Warn("lost the connection to the database; trying on", "error", err)
+		}
+		select {
+		case <-time.After(rollCallInterval):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// A session is one connection that listens and holds this server's locks. Both end with it.
+type session struct {
+	*DB
+	Membership
+	conn            *pgx.Conn
+	received        receiver
+	joined, leading bool
+}
+
+func (s *session) run(ctx context.Context) (err error) {
+	config := s.shared.config.Copy()
+	config.OnNotification = s.notified
+	if s.conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+		return err
+	}
+	// The lead ends before its lock is given up.
+	var lead sync.WaitGroup
+	ctx, cancel := context.WithCancel(ctx)
+	defer s.conn.Close(ctx)
+	defer lead.Wait()
+	defer cancel()
+
+	if err := s.enter(ctx); err != nil {
+		return err
+	}
+	s.joined = true
+	s.Joined()
+	for err == nil {
+		led := s.leading
+		if err := s.rollCall(ctx); err != nil {
+			return err
+		}
+		if s.leading && !led {
+			s.Log.Info("this server now does the background work")
+			lead.Go(func() { s.Lead(ctx) })
+		}
+		err = s.listen(ctx)
+	}
+	return err
+}
+
+func (s *session) enter(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	defer cancel()
+	lock := "pg_advisory_lock_shared"
+	if s.Alone {
+		lock = "pg_advisory_lock"
+	}
+	// The wait outlasts the session of a server that has died.
+	_, err := s.conn.Exec(ctx, "SET idle_session_timeout = '"+sessionTimeout+"'; SET lock_timeout = '7s'")
+	if err == nil {
+		_, err = s.conn.Exec(ctx, "SELECT "+lock+"($1, $2), pg_advisory_lock_shared($1, $3)", s.shared.key, memberLock, s.shared.self)
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
+		return errNotAlone
+	}
+	if err == nil {
+		_, err = s.conn.Exec(ctx, "LISTEN "+s.shared.channel())
+	}
+	return err
+}
+
+// rollCall takes the lead if it is free, sees who else is there, and keeps the session alive.
+func (s *session) rollCall(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, rollCallTimeout)
+	defer cancel()
+	var present []ServerID
+	var schema int64
+	err := s.conn.QueryRow(ctx, `
+		SELECT CASE WHEN $1 THEN true ELSE pg_try_advisory_lock($2, $3) END,
+			(SELECT max(version_id) FROM goose_db_version),
+			array(SELECT objid::int FROM pg_locks
+				WHERE locktype = 'advisory' AND classid = $2::oid AND objid::int >= $4
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`,
+		s.leading, s.shared.key, leaderLock, firstServerID).Scan(&s.leading, &schema, &present)
+	if err != nil {
+		return err
+	}
+	s.Present(present)
+	return s.knows(schema)
+}
+
+// listen takes notifications until the next roll call is due.
+func (s *session) listen(ctx context.Context) (err error) {
+	until, cancel := context.WithTimeout(ctx, rollCallInterval)
+	defer cancel()
+	for err == nil {
+		err = s.conn.PgConn().WaitForNotification(until)
+	}
+	if until.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (s *session) notified(_ *pgconn.PgConn, notification *pgconn.Notification) {
+	from, content := s.received.add(notification.Payload)
+	if content == nil || from == s.shared.self {
+		return
+	}
+	s.notify(content.Changes)
+	if content.Message != nil {
+		s.Hear(from, content.Message)
+	}
+}
