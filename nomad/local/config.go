@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,6 +22,7 @@ const computePerCore = 10_000
 // config fills config.hcl.tmpl.
 type config struct {
 	state
+	Name, Pool                       string
 	Role, Gossip, StateDir, Loopback string
 	Drivers, Docker, CNIPath         string
 	AgentVolume, ToolsVolume         string
@@ -29,9 +31,13 @@ type config struct {
 }
 
 func (n *Node) writeConfigs(st state) error {
-	quotedPath := func(name string) string { return strconv.Quote(n.path(name)) }
-	templates := template.Must(template.New("").Funcs(template.FuncMap{"path": quotedPath}).Parse(configText))
+	c := n.config(st)
+	return errors.Join(n.writeConfig(n.server, c), n.writeConfig(n.client, c))
+}
+
+func (n *Node) config(st state) config {
 	c := config{
+		Name:        NodeName,
 		state:       st,
 		Gossip:      base64.StdEncoding.EncodeToString(st.GossipKey),
 		StateDir:    n.clientStateDir(),
@@ -50,17 +56,21 @@ func (n *Node) writeConfigs(st state) error {
 	if n.machine.noDocker == nil {
 		c.Docker = n.machine.docker
 	}
-	for _, p := range []*process{n.server, n.client} {
-		c.Role = p.role
-		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, p.role, c); err != nil {
-			return err
-		}
-		if err := replaceFile(p.configFile, text.Bytes(), 0o600); err != nil {
-			return err
-		}
+	return c
+}
+
+// writeConfig takes "path" to lie in the node's folder, and "own" in that of the process.
+func (n *Node) writeConfig(p *process, c config) error {
+	templates := template.Must(template.New("").Funcs(template.FuncMap{
+		"path": func(name string) string { return strconv.Quote(n.path(name)) },
+		"own":  func(name string) string { return strconv.Quote(filepath.Join(filepath.Dir(p.configFile), name)) },
+	}).Parse(configText))
+	c.Role = p.role
+	var text bytes.Buffer
+	if err := templates.ExecuteTemplate(&text, p.role, c); err != nil {
+		return err
 	}
-	return nil
+	return replaceFile(p.configFile, text.Bytes(), 0o600)
 }
 
 // clientStateDir is where Nomad puts the sockets and mounts of CSI plugins.

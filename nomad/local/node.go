@@ -19,6 +19,8 @@ import (
 
 // Names that jobs on the local node can rely on.
 const (
+	// NodeName is what Nomad calls the node.
+	NodeName = "local"
 	// AgentVolume is the read-only host volume of Node.AgentDir.
 	AgentVolume = "yurt-agent"
 	// ToolsVolume is the read-only host volume of /usr. An exec task finds no
@@ -59,6 +61,7 @@ type Node struct {
 
 	mu             sync.Mutex // orders Start, Stop and the supervisor's restarts
 	server, client *process
+	added          []*Client
 	wanted         bool
 }
 

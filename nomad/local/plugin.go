@@ -19,11 +19,18 @@ func isPluginJob(id string) bool { return strings.HasPrefix(id, pluginJobPrefix)
 // The command gets two more arguments: dir, and the socket to listen on. A plugin
 // that already runs unchanged is left alone.
 func (n *Node) RunPlugin(ctx context.Context, id string, command []string, dir string) error {
+	return n.runPlugin(ctx, pluginHost{job: pluginJobPrefix + id, node: NodeName, stateDir: n.clientStateDir()}, id, command, dir)
+}
+
+// pluginHost is the client that a plugin's job is for. Each has a job of its own, whose paths suit no other.
+type pluginHost struct{ job, node, pool, stateDir string }
+
+func (n *Node) runPlugin(ctx context.Context, host pluginHost, id string, command []string, dir string) error {
 	program, err := programPath(command[0])
 	if err != nil {
 		return fmt.Errorf("finding the storage plugin: %w", err)
 	}
-	csiDir := filepath.Join(n.clientStateDir(), "csi")
+	csiDir := filepath.Join(host.stateDir, "csi")
 	socket := filepath.Join(csiDir, "plugins", "${NOMAD_ALLOC_ID}", "csi.sock")
 
 	// Nomad probes the socket the moment that the plugin's task starts, and loses
@@ -41,7 +48,8 @@ func (n *Node) RunPlugin(ctx context.Context, id string, command []string, dir s
 
 	group := api.NewTaskGroup("plugin", 1).AddTask(serve).AddTask(announce)
 	group.RestartPolicy = &api.RestartPolicy{Mode: new("delay"), Attempts: new(10), Interval: new(time.Minute), Delay: new(time.Second)}
-	job := api.NewSystemJob(pluginJobPrefix+id, "storage plugin "+id, "global", 100).AddTaskGroup(group)
+	job := api.NewSystemJob(host.job, "storage plugin "+id, "global", 100).AddTaskGroup(group)
+	job.Constrain(api.NewConstraint("${node.unique.name}", "=", host.node)).NodePool = &host.pool
 	job.Update = &api.UpdateStrategy{MaxParallel: new(0)}
 	if _, _, err := n.api.Jobs().Register(job, write(ctx)); err != nil {
 		return fmt.Errorf("submitting the storage plugin: %w", err)

@@ -130,7 +130,7 @@ func (n *Node) awaitClient(ctx context.Context, index uint64) error {
 			return err
 		}
 		for _, node := range nodes {
-			if node.ModifyIndex <= index || node.Status != api.NodeStatusReady {
+			if node.Name != NodeName || node.ModifyIndex <= index || node.Status != api.NodeStatusReady {
 				continue
 			}
 			if driver := node.Drivers[n.Form.Driver]; driver != nil && !driver.Healthy {

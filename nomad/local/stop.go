@@ -24,6 +24,12 @@ func (n *Node) Stop(ctx context.Context) error {
 	if err := n.stopAllJobs(ctx); err != nil {
 		return fmt.Errorf("stopping the local Nomad's jobs: %w", err)
 	}
+	for _, client := range n.added {
+		if err := client.retire(ctx); err != nil {
+			return err
+		}
+	}
+	n.added = nil
 	if err := errors.Join(n.client.stop(ctx), n.server.stop(ctx), unmountBelow(n.opts.Dir)); err != nil {
 		return err
 	}
@@ -59,6 +65,11 @@ func (n *Node) stopAllJobs(ctx context.Context) error {
 	}
 	if !n.server.running() || !n.client.running() {
 		if err := n.ensureProcesses(ctx); err != nil {
+			return err
+		}
+	}
+	for _, client := range n.added {
+		if err := client.wakeIfBusy(ctx); err != nil {
 			return err
 		}
 	}

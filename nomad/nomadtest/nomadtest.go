@@ -37,6 +37,8 @@ type Options struct {
 type Nomad struct {
 	*local.Node
 	Dir string
+
+	csi bool
 }
 
 // Start runs a Nomad until the test ends.
@@ -105,7 +107,7 @@ func prepare(t testing.TB, opts Options, mutualTLS bool) *Nomad {
 	if err != nil {
 		t.Fatal(errors.Join(err, os.RemoveAll(options.Dir)))
 	}
-	return &Nomad{Node: node, Dir: options.Dir}
+	return &Nomad{Node: node, Dir: options.Dir, csi: opts.CSI}
 }
 
 func (n *Nomad) boot(t testing.TB, opts Options) {
