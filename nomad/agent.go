@@ -32,11 +32,31 @@ const (
 // as a download, or from a folder on the one node of local mode.
 type AgentDelivery struct {
 	ServerURL, ArchiveURL, ArchiveSHA256 string
+	// Architectures are those, as Go names them, for which the archive has an AgentFolder.
+	Architectures []string
 	// CA holds PEM roots for the agent to trust besides those of its image.
 	CA string
 
 	// Volume is the read-only host volume of Dir, which holds the agent and Socket.
 	Volume, Dir, Socket string
+}
+
+// AgentFolder is where an archive keeps the agent for one kind of node.
+func AgentFolder(system, architecture string) string { return system + "-" + architecture }
+
+// artifact has the node take its own kind's folder from the archive. An archive for each kind
+// would be smaller, but Nomad cannot pick a checksum by node. A tar keeps the program executable.
+func (d AgentDelivery) artifact() *api.TaskArtifact {
+	artifact := &api.TaskArtifact{
+		GetterSource:  new(d.ArchiveURL + "//" + AgentFolder("${attr.kernel.name}", "${attr.cpu.arch}")),
+		GetterOptions: map[string]string{"checksum": "sha256:" + d.ArchiveSHA256},
+		RelativeDest:  new("local/" + agentUnpacked),
+	}
+	if d.CA != "" {
+		// A job cannot give its node a root to trust. The checksum vouches for the download instead.
+		artifact.GetterInsecure = new(true)
+	}
+	return artifact
 }
 
 // Wrapped reports whether the agent starts with its task. If not, call StartAgent.
@@ -84,12 +104,8 @@ func (c *Client) deliverAgent(group *api.TaskGroup, task *api.Task) string {
 		if delivery.CA != "" {
 			task.Env[protocol.EnvCA] = delivery.CA
 		}
-		// A tar keeps the program executable, which a bare file would not be.
-		task.Artifacts = append(task.Artifacts, &api.TaskArtifact{
-			GetterSource:  new(delivery.ArchiveURL),
-			GetterOptions: map[string]string{"checksum": "sha256:" + delivery.ArchiveSHA256},
-			RelativeDest:  new("local/" + agentUnpacked),
-		})
+		task.Artifacts = append(task.Artifacts, delivery.artifact())
+		task.Constrain(api.NewConstraint("${attr.cpu.arch}", "set_contains_any", strings.Join(delivery.Architectures, ",")))
 		return path.Join("${NOMAD_TASK_DIR}", agentUnpacked, AgentProgram)
 	case task.Driver == "raw_exec":
 		task.Env[protocol.EnvURL] = "unix://" + delivery.Socket

@@ -1,83 +1,198 @@
 package server
 
 import (
-	"archive/tar"
 	"bytes"
+	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/singleflight"
 
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
 const archivePath = "/agent/archives/"
 
-var archiveName = regexp.MustCompile(`^[0-9a-f]{64}\.tar$`)
+// Each server offers its archive daily. One that none has offered for a week, and that no job needs, is removed.
+const (
+	offerInterval = 24 * time.Hour
+	offerLifetime = 7 * offerInterval
+)
 
-// publishAgent packs the agent for Nomad's nodes to download. An archive is named by
-// its checksum and kept, since a job from before an upgrade may fetch its own again.
-func publishAgent(config Config, serverURL string) (nomad.AgentDelivery, error) {
+var archiveName = regexp.MustCompile(`^([0-9a-f]{64})\.tar$`)
+
+// archives keeps the agents that Nomad's nodes download. A job names one by its checksum,
+// and may be placed again long after an upgrade, asking any server. So the database holds
+// them, and each server serves from copies in a folder, which cost no memory.
+type archives struct {
+	db      *model.DB
+	dir     string
+	current string // the checksum that this server puts in jobs
+	copying singleflight.Group
+}
+
+func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+func (a *archives) file(sum string) string { return filepath.Join(a.dir, sum+".tar") }
+
+// publish offers the agents that came with this server, and says how a space gets one.
+func (a *archives) publish(ctx context.Context, config Config, serverURL string) (nomad.AgentDelivery, error) {
+	delivery, err := config.agentDelivery(serverURL)
+	if err != nil {
+		return delivery, err
+	}
+	agent, err := findAgent()
+	if err != nil {
+		return delivery, err
+	}
+	files, architectures, err := agentsBeside(agent)
+	if err != nil {
+		return delivery, err
+	}
+	archive, err := packAgents(files)
+	if err != nil {
+		return delivery, err
+	}
+	a.current = checksum(archive)
+	delivery.Architectures, delivery.ArchiveSHA256 = architectures, a.current
+	delivery.ArchiveURL = delivery.ServerURL + archivePath + a.current + ".tar"
+	if err := a.writeCopy(a.current, archive); err != nil {
+		return delivery, err
+	}
+	return delivery, a.offer(ctx, model.Now())
+}
+
+func (c Config) agentDelivery(serverURL string) (nomad.AgentDelivery, error) {
 	delivery := nomad.AgentDelivery{ServerURL: serverURL}
-	if config.AgentURL != "" {
-		agentURL, err := parseOrigin("--agent-url", config.AgentURL)
+	if c.AgentURL != "" {
+		agentURL, err := parseOrigin("--agent-url", c.AgentURL)
 		if err != nil {
 			return delivery, err
 		}
 		delivery.ServerURL = agentURL.String()
 	}
-	if config.AgentCAFile != "" {
-		roots, err := os.ReadFile(config.AgentCAFile)
+	if c.AgentCAFile != "" {
+		roots, err := os.ReadFile(c.AgentCAFile)
 		if err != nil {
 			return delivery, fmt.Errorf("--agent-ca: %w", err)
 		}
 		delivery.CA = string(roots)
 	}
-	archive, err := packAgent()
-	if err != nil {
-		return delivery, err
-	}
-	delivery.ArchiveSHA256 = fmt.Sprintf("%x", sha256.Sum256(archive))
-	name := delivery.ArchiveSHA256 + ".tar"
-	delivery.ArchiveURL = delivery.ServerURL + archivePath + name
-
-	dir := dataDir(config.DataDir).agents()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return delivery, err
-	}
-	return delivery, writeDurably(filepath.Join(dir, name), archive)
+	return delivery, nil
 }
 
-func findAgent() (string, error) { return findProgram(nomad.AgentProgram, "`make build` provides it") }
-
-// packAgent does not compress: on a cluster's network, unpacking costs more than it saves.
-func packAgent() ([]byte, error) {
-	path, err := findAgent()
-	if err != nil {
-		return nil, err
+// tend keeps this server's archive on offer until ctx ends.
+func (a *archives) tend(ctx context.Context) {
+	for ticks := time.Tick(offerInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		if err := a.offer(ctx, model.Now()); err != nil && ctx.Err() == nil {
+			slog.Error("storing the agent's archive", "error", err)
+		}
 	}
-	program, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
-	if err := writer.WriteHeader(&tar.Header{Name: nomad.AgentProgram, Mode: 0o755, Size: int64(len(program))}); err != nil {
-		return nil, err
-	}
-	_, err = writer.Write(program)
-	err = errors.Join(err, writer.Close())
-	return archive.Bytes(), err
 }
 
-// serveArchive needs no sign-in: the agent is public code, and holds no credential.
-func (d dataDir) serveArchive(c echo.Context) error {
-	if !archiveName.MatchString(c.Param("name")) {
+// offer stores the copies that the database lacks, prunes it, and drops every copy but the current one.
+func (a *archives) offer(ctx context.Context, now time.Time) error {
+	stored, err := a.db.Read(ctx).AgentArchiveSums()
+	if err != nil {
+		return err
+	}
+	copies, err := os.ReadDir(a.dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range copies {
+		name := archiveName.FindStringSubmatch(entry.Name())
+		if name == nil {
+			continue
+		}
+		if sum := name[1]; !slices.Contains(stored, sum) {
+			err = a.store(ctx, sum, now)
+		}
+		if err == nil && name[1] != a.current {
+			err = os.Remove(a.file(name[1]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.db.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		if err := tx.OfferAgentArchive(a.current, now); err != nil {
+			return err
+		}
+		return tx.PruneAgentArchives(now.Add(-offerLifetime))
+	})
+}
+
+func (a *archives) store(ctx context.Context, sum string, now time.Time) error {
+	archive, err := os.ReadFile(a.file(sum))
+	if err != nil {
+		return err
+	}
+	var gzipped bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&gzipped, gzip.BestSpeed) // fails only for an unknown level
+	_, err = writer.Write(archive)
+	if err := errors.Join(err, writer.Close()); err != nil {
+		return err
+	}
+	return a.db.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		return tx.AddAgentArchive(&model.AgentArchive{SHA256: sum, Gzipped: gzipped.Bytes(), OfferedAt: now})
+	})
+}
+
+func (a *archives) writeCopy(sum string, archive []byte) error {
+	if err := os.MkdirAll(a.dir, 0o700); err != nil {
+		return err
+	}
+	return writeDurably(a.file(sum), archive)
+}
+
+// fetch copies an archive from the database, unless the folder has it.
+func (a *archives) fetch(ctx context.Context, sum string) error {
+	if _, err := os.Stat(a.file(sum)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	stored, err := a.db.Read(ctx).AgentArchive(sum)
+	if err != nil {
+		return err
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(stored.Gzipped))
+	if err != nil {
+		return err
+	}
+	archive, err := io.ReadAll(reader)
+	if err != nil {
+		return err
+	}
+	return a.writeCopy(sum, archive)
+}
+
+// serve needs no sign-in: the agent is public code, and holds no credential.
+func (a *archives) serve(c echo.Context) error {
+	name := archiveName.FindStringSubmatch(c.Param("name"))
+	if name == nil {
 		return echo.ErrNotFound
 	}
-	return echo.StaticFileHandler(c.Param("name"), os.DirFS(d.agents()))(c)
+	// A drain has many nodes ask at once.
+	_, err, _ := a.copying.Do(name[1], func() (any, error) { return nil, a.fetch(c.Request().Context(), name[1]) })
+	if err != nil {
+		return err
+	}
+	return echo.StaticFileHandler(name[0], os.DirFS(a.dir))(c)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Config is how a server is set up. Each field is a flag of `yurt server`.
@@ -23,6 +24,18 @@ type Config struct {
 	AppsDomain string
 	// TrustedProxies are the addresses and ranges whose X-Forwarded-For counts.
 	TrustedProxies []string
+	// TLSCerts and TLSKeys are PEM files, in pairs.
+	TLSCerts, TLSKeys []string
+	// InsecureHTTP allows a listener beyond loopback with neither TLS nor a proxy.
+	InsecureHTTP bool
+
+	// MetricsListen is an address that serves the metrics to anyone who can reach it.
+	MetricsListen string
+	// ShutdownDelay is how long a server that is told to stop still takes requests,
+	// and ShutdownTimeout how long those in flight then get.
+	ShutdownDelay, ShutdownTimeout time.Duration
+	// Unattended says that the output goes to a log, where no sign-in link belongs.
+	Unattended bool
 
 	OIDC        OIDC
 	NoPasswords bool
@@ -47,15 +60,39 @@ func (c Config) namespaces() []string {
 	return namespaces
 }
 
+// listenAddress resolves --listen, and refuses one on which credentials would cross a network in the clear.
+func (c Config) listenAddress() (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen must look like 127.0.0.1:7420: %w", err)
+	}
+	behindProxy := len(c.TrustedProxies) > 0 && strings.HasPrefix(strings.ToLower(c.URL), "https://")
+	if address.IP.IsLoopback() || len(c.TLSCerts) > 0 || behindProxy || c.InsecureHTTP {
+		return address, nil
+	}
+	return nil, fmt.Errorf(`--listen %s reaches beyond this machine, where passwords and terminals would travel unencrypted. Add one of:
+  --tls-cert FILE --tls-key FILE                to serve TLS
+  --url https://HOST --trusted-proxies ADDRESS  if a proxy in front does that
+  --insecure-http                               to serve plain HTTP regardless`, c.Listen)
+}
+
 func (c Config) publicURL(listener net.Addr) (*url.URL, error) {
+	scheme := "http"
+	if len(c.TLSCerts) > 0 {
+		scheme = "https"
+	}
 	if c.URL != "" {
-		return parseOrigin("--url", c.URL)
+		origin, err := parseOrigin("--url", c.URL)
+		if err == nil && scheme == "https" && origin.Scheme != scheme {
+			return nil, fmt.Errorf("with --tls-cert, --url must start with https://; got %q", c.URL)
+		}
+		return origin, err
 	}
 	address := *listener.(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return &url.URL{Scheme: "http", Host: address.String()}, nil
+	return &url.URL{Scheme: scheme, Host: address.String()}, nil
 }
 
 func parseOrigin(flag, text string) (*url.URL, error) {

@@ -38,10 +38,13 @@ func prepareLocal(config Config) (*localNomad, error) {
 		return nil, err
 	}
 	options.Plugin = []string{self, PluginCommand}
-	if options.Nomad, err = findProgram("nomad", "`make nomad` provides it"); err != nil {
+	if options.Nomad, err = findProgram("nomad", "install Nomad, or run `make nomad` in a checkout"); err != nil {
 		return nil, err
 	}
 	if options.Agent, err = findAgent(); err != nil {
+		return nil, err
+	}
+	if _, err := inspectAgent(options.Agent); err != nil {
 		return nil, err
 	}
 	node, err := local.Prepare(options)

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strings"
+	"regexp"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
@@ -13,6 +13,7 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/control"
 	"github.com/yurt-spaces/yurt/control/apps"
+	"github.com/yurt-spaces/yurt/control/monitor"
 	"github.com/yurt-spaces/yurt/server/api"
 	"github.com/yurt-spaces/yurt/server/gateway"
 	"github.com/yurt-spaces/yurt/web"
@@ -42,9 +43,10 @@ func newRouter(clientAddress echo.IPExtractor) *echo.Echo {
 }
 
 // routes is everything that the server's main listener answers.
-func routes(c *control.Control, serverURL *url.URL, dir dataDir, clientAddress echo.IPExtractor) http.Handler {
-	e := newRouter(clientAddress)
-	e.Use(decodeParams, middleware.SecureWithConfig(middleware.SecureConfig{
+func (s *server) routes() http.Handler {
+	c, serverURL := s.control, s.url
+	e := newRouter(s.clientAddress)
+	e.Use(nameRoute, decodeParams, middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy(c.Apps.Domain), ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
 	if onPlainLoopback(serverURL) {
@@ -53,15 +55,19 @@ func routes(c *control.Control, serverURL *url.URL, dir dataDir, clientAddress e
 	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c}
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET(archivePath+":name", dir.serveArchive)
-	e.HEAD(archivePath+":name", dir.serveArchive)
+	e.GET("/readyz", s.serveReadiness, neverCache)
+	e.HEAD("/readyz", s.serveReadiness, neverCache)
+	e.GET("/metrics", echo.WrapHandler(s.metrics.handler()), neverCache, door.Identify, onlyFor(monitor.MayMeasure))
+	e.GET("/debug/pprof/:profile", serveProfile, neverCache, door.Identify, onlyFor(monitor.MayProfile))
+	e.GET(archivePath+":name", s.archives.serve)
+	e.HEAD(archivePath+":name", s.archives.serve)
 	e.GET(protocol.Path, spaces.Agent)
 
 	rest := e.Group(api.Prefix, neverCache, door.Identify)
 	rest.GET("/spaces/:space/stream", spaces.Stream, door.Lasting)
 	api.Mount(e, rest, c)
 	web.Mount(e.Group("", neverCache, door.Identify, web.WithShortcuts(c), web.WithSSO(c)), c, door, serverURL)
-	return gateway.NewApps(c, serverURL, clientAddress).Before(e)
+	return gateway.NewApps(c, serverURL, s.clientAddress).Before(e)
 }
 
 // agentRoutes is all that a space can reach through local mode's socket.
@@ -91,13 +97,15 @@ func neverCache(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+var forPrograms = regexp.MustCompile(`^/(api/|agent/|debug/|metrics$)`)
+
 func answerError(err error, c echo.Context) {
 	reply := problem.From(err)
 	if c.Response().Committed {
 		return
 	}
 	// Nothing more can be done for a client that has gone.
-	if path := c.Request().URL.Path; !strings.HasPrefix(path, "/api/") && !strings.HasPrefix(path, "/agent/") {
+	if !forPrograms.MatchString(c.Request().URL.Path) {
 		_ = web.ShowProblem(c, reply)
 		return
 	}

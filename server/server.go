@@ -10,14 +10,14 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/url"
-	"time"
+	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/yurt-spaces/yurt/control"
+	"github.com/yurt-spaces/yurt/control/monitor"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -32,11 +32,25 @@ type server struct {
 	local   *localNomad // nil on an existing cluster
 	control *control.Control
 
+	archives *archives
+	monitor  *monitor.Service
+	metrics  *metrics
+	stopping atomic.Bool
+
+	certificates  certificates // none without TLS
 	clientAddress echo.IPExtractor
 }
 
 // Run serves until ctx ends. It tells the person who started it how to get in on out.
 func Run(ctx context.Context, config Config, out io.Writer) error {
+	address, err := config.listenAddress()
+	if err != nil {
+		return err
+	}
+	s := &server{config: config}
+	if s.certificates, err = loadCertificates(config.TLSCerts, config.TLSKeys); err != nil {
+		return err
+	}
 	dir := dataDir(config.DataDir)
 	lock, err := dir.claim()
 	if err != nil {
@@ -48,13 +62,12 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		return err
 	}
 	defer db.Close()
-	listener, err := net.Listen("tcp", config.Listen)
+	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
 
-	s := &server{config: config}
 	if s.url, err = config.publicURL(listener.Addr()); err != nil {
 		return err
 	}
@@ -63,6 +76,10 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	}
 	if err := s.wire(ctx, db); err != nil {
 		return err
+	}
+	if config.Unattended {
+		out = io.Discard
+		slog.Info("serving", "url", s.url.String(), "listen", listener.Addr().String())
 	}
 	if err := s.welcome(ctx, out); err != nil {
 		return err
@@ -85,19 +102,25 @@ func (s *server) wire(ctx context.Context, db *model.DB) (err error) {
 	if cluster.Installation, err = introduce(ctx, db, options.URL); err != nil {
 		return err
 	}
+	s.archives = &archives{db: db, dir: dataDir(s.config.DataDir).agents()}
 	if s.config.Local {
 		if s.local, err = prepareLocal(s.config); err != nil {
 			return err
 		}
 		s.local.configure(&cluster)
-	} else if cluster.Agent, err = publishAgent(s.config, options.URL); err != nil {
+	} else if cluster.Agent, err = s.archives.publish(ctx, s.config, options.URL); err != nil {
 		return err
 	}
 	if options.Nomad, err = nomad.New(cluster); err != nil {
 		return err
 	}
-	if s.control, err = control.New(ctx, options); err != nil || s.local == nil {
+	if s.control, err = control.New(ctx, options); err != nil {
 		return err
+	}
+	s.monitor = &monitor.Service{DB: db, Nomad: options.Nomad, Agents: s.control.Agents, Log: options.Log}
+	s.metrics = newMetrics(s.monitor, s.certificates)
+	if s.local == nil {
+		return nil
 	}
 	return s.control.Catalog.InstallShell(ctx, s.local.machine())
 }
@@ -116,6 +139,10 @@ func (s *server) welcome(ctx context.Context, out io.Writer) error {
 	if hasWayIn := identity != nil || admin.PasswordHash != "" && !s.config.NoPasswords; hasWayIn && s.local == nil {
 		return nil
 	}
+	if s.config.Unattended {
+		slog.Info("`yurt admin link` prints a link to sign in with", "user", admin.Username)
+		return nil
+	}
 	link, err := signInLink(ctx, s.control.Accounts, s.url.String(), admin.Username)
 	if err == nil {
 		fmt.Fprintf(out, "\nSign in as %s with this one-time link:\n\n  %s\n\n", admin.Username, link)
@@ -128,6 +155,14 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	parts, running := errgroup.WithContext(running)
+	if s.config.MetricsListen != "" {
+		scrapes, err := net.Listen("tcp", s.config.MetricsListen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --metrics-listen", err)
+		}
+		slog.Info("serving metrics", "listen", scrapes.Addr().String())
+		parts.Go(func() error { return serveHTTP(running, scrapes, s.metrics.routes()) })
+	}
 	if s.local != nil {
 		socket, err := s.local.listenForAgents()
 		if err != nil {
@@ -135,36 +170,30 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 		}
 		parts.Go(func() error { return serveHTTP(running, socket, agentRoutes(s.control)) })
 		parts.Go(func() error { return s.local.run(running) })
+	} else {
+		parts.Go(func() error { s.archives.tend(running); return nil })
 	}
-	parts.Go(func() error {
-		return serveHTTP(running, listener, routes(s.control, s.url, dataDir(s.config.DataDir), s.clientAddress))
-	})
+	front := s.newFront(running)
+	parts.Go(func() error { return front.serve(listener) })
 	parts.Go(func() error { return s.servePeers(running) })
 	parts.Go(func() error { s.control.Run(running); return nil })
+	parts.Go(func() error { s.monitor.Run(running); return nil })
 
 	select {
 	case <-running.Done():
 	case <-ctx.Done():
 	}
-	if s.local == nil || !errors.Is(context.Cause(ctx), ErrInterrupted) {
-		stop()
-		return parts.Wait()
+	s.stopping.Store(true)
+	var err error
+	stopsNomad := s.local != nil && errors.Is(context.Cause(ctx), ErrInterrupted)
+	if stopsNomad {
+		fmt.Fprintln(out, "Stopping spaces and Nomad. The next start brings them back.")
+		err = s.local.stopSpaces(running, s.control)
 	}
-	fmt.Fprintln(out, "Stopping spaces and Nomad. The next start brings them back.")
-	err := s.local.stopSpaces(running, s.control)
+	front.drain(running, s.config.ShutdownDelay, s.config.ShutdownTimeout)
 	stop()
-	return errors.Join(err, parts.Wait(), s.local.Stop(context.WithoutCancel(ctx)))
-}
-
-// serveHTTP serves until ctx ends, which also ends every stream that is open.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		BaseContext: func(net.Listener) context.Context { return ctx }, ConnContext: withPeer,
+	if err = errors.Join(err, parts.Wait()); stopsNomad {
+		err = errors.Join(err, s.local.Stop(context.WithoutCancel(ctx)))
 	}
-	context.AfterFunc(ctx, func() { server.Close() })
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return err
 }

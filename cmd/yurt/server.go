@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -22,6 +23,7 @@ import (
 
 func serverCommand() *cobra.Command {
 	var config server.Config
+	var logFormat, logLevel string
 	cmd := &cobra.Command{
 		Use:   "server",
 		Short: "Run the server",
@@ -34,7 +36,12 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			slog.SetDefault(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			handler, err := logHandler(cmd.ErrOrStderr(), logFormat, logLevel)
+			if err != nil {
+				return err
+			}
+			slog.SetDefault(slog.New(handler))
+			config.Unattended = logFormat == "json"
 			config.OIDC.ClientSecret = os.Getenv("YURT_OIDC_CLIENT_SECRET") // no flag: anyone can read a process's arguments
 			return server.Run(untilSignal(), config, cmd.OutOrStdout())
 		},
@@ -53,8 +60,34 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	flags.StringVar(&config.AgentCAFile, "agent-ca", "", "PEM file of roots that spaces need to trust the server")
 	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxies", nil, "addresses and ranges of the proxies whose X-Forwarded-For counts")
 	flags.BoolVar(&config.NoPasswords, "no-passwords", false, "turn sign-in by password off, in favour of single sign-on")
+	flags.StringVar(&logFormat, "log-format", "text", "text or json; with json, no sign-in link is printed")
+	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error; debug includes every request")
+	servingFlags(flags, &config)
 	oidcFlags(flags, &config.OIDC)
 	return cmd
+}
+
+func servingFlags(flags *pflag.FlagSet, config *server.Config) {
+	flags.StringSliceVar(&config.TLSCerts, "tls-cert", nil, "PEM file with a certificate and its chain, read again when it changes; may be repeated")
+	flags.StringSliceVar(&config.TLSKeys, "tls-key", nil, "PEM file with the key of each --tls-cert, in the same order")
+	flags.BoolVar(&config.InsecureHTTP, "insecure-http", false, "listen beyond loopback with neither TLS nor a proxy")
+	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "address that serves /metrics, and nothing else, without a token")
+	flags.DurationVar(&config.ShutdownDelay, "shutdown-delay", 0, "how long to take requests after /readyz has begun to fail, for a load balancer to notice")
+	flags.DurationVar(&config.ShutdownTimeout, "shutdown-timeout", 10*time.Second, "how long requests in flight then get to finish")
+}
+
+func logHandler(to io.Writer, format, levelName string) (slog.Handler, error) {
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(levelName)); err != nil {
+		return nil, fmt.Errorf("--log-level must be debug, info, warn or error; got %q", levelName)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); format {
+	case "text":
+		return slog.NewTextHandler(to, options), nil
+	case "json":
+		return slog.NewJSONHandler(to, options), nil
+	}
+	return nil, fmt.Errorf("--log-format must be text or json; got %q", format)
 }
 
 func oidcFlags(flags *pflag.FlagSet, oidc *server.OIDC) {
