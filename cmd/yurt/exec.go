@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,17 +18,23 @@ The arguments arrive as they are: no shell reads them, and there is no terminal.
 		Example: `  yurt exec api -- go test ./...
   yurt exec api -- sh -c 'cat > notes.txt' < notes.txt`,
 	}, func(ctx context.Context, s *session, args []string) error {
-		for _, arg := range args {
-			if err := exactText("command", arg); err != nil {
-				return remoteExit(0, err)
-			}
-		}
-		stream, err := s.enter(ctx, args[0], protocol.Request{Kind: protocol.KindExec, Command: args[1:]})
-		if err != nil {
+		if err := exactCommand(args); err != nil {
 			return remoteExit(0, err)
 		}
-		return remoteExit(protocol.Exec(stream, s.In, s.Out, s.Err))
+		return remoteExit(s.exec(ctx, args[0], args[1:]))
 	})
+}
+
+func exactCommand(words []string) error { return exactText("command", strings.Join(words, " ")) }
+
+// exec runs a program in a space with the session's streams, and hangs it up if ctx ends.
+func (s *session) exec(ctx context.Context, ref string, command []string) (code int, err error) {
+	stream, err := s.enter(ctx, ref, protocol.Request{Kind: protocol.KindExec, Command: command})
+	if err != nil {
+		return 0, err
+	}
+	defer context.AfterFunc(ctx, func() { stream.Close() })()
+	return protocol.Exec(stream, s.In, s.Out, s.Err)
 }
 
 // spaceAndCommand accepts a space's name and then a command of at least so many words.

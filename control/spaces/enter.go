@@ -2,6 +2,7 @@ package spaces
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -27,12 +28,31 @@ func (s *Service) Open(ctx context.Context, who model.Actor, ref string, request
 		return nil, err
 	}
 	ctx = s.whileAllowed(ctx, who, space, access.Enter)
+	if request.Kind == protocol.KindExec {
+		if ctx, err = s.untilDeadline(ctx, space); err != nil {
+			return nil, err
+		}
+	}
 	stream, err := s.Agents.Open(ctx, space, request)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { stream.Close() })
 	return stream, nil
+}
+
+// untilDeadline ends the commands of a throwaway when its time is up, even if the space is then kept.
+func (s *Service) untilDeadline(ctx context.Context, space *model.Space) (context.Context, error) {
+	throwaway, err := s.DB.Read(ctx).ThrowawayIn(space.ID)
+	if errors.Is(err, model.ErrNotFound) {
+		return ctx, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithDeadline(ctx, throwaway.Deadline)
+	context.AfterFunc(ctx, cancel)
+	return ctx, nil
 }
 
 // HostKey returns the key that a space's SSH server proves itself with.
@@ -44,7 +64,7 @@ func (s *Service) HostKey(ctx context.Context, who model.Actor, ref string) (key
 	return key, err
 }
 
-// Exec runs a command in a space to its end.
+// Exec runs a command in a space to its end. If it is cut short, the result holds its output until then.
 func (s *Service) Exec(ctx context.Context, who model.Actor, ref string, request wire.Exec) (wire.ExecResult, error) {
 	stream, err := s.Open(ctx, who, ref, protocol.Request{Kind: protocol.KindExec, Command: request.Command})
 	if err != nil {
@@ -53,11 +73,11 @@ func (s *Service) Exec(ctx context.Context, who model.Actor, ref string, request
 	var stdout, stderr cappedText
 	code, err := protocol.Exec(stream, strings.NewReader(request.Stdin), &stdout, &stderr)
 	if err != nil {
-		return wire.ExecResult{}, model.Errorf(model.ErrUnavailable, "the connection to the space ended before the command did")
+		err = model.Errorf(model.ErrUnavailable, "the connection to the space ended before the command did")
 	}
 	return wire.ExecResult{
 		ExitCode: code, Stdout: stdout.text.String(), Stderr: stderr.text.String(), Truncated: stdout.cut || stderr.cut,
-	}, nil
+	}, err
 }
 
 // cappedText keeps the start of a stream and swallows the rest.
