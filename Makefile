@@ -4,7 +4,7 @@ GO_BUILD := go build -trimpath -ldflags '-s -w'
 # Property tests draw the same cases on every run.
 export RAPID_SEED ?= 1
 
-.PHONY: run build nomad test bench lint generate clean
+.PHONY: run build dist nomad test bench lint generate clean
 
 run: build nomad
 	exec bin/yurt server --local $(ARGS)
@@ -12,6 +12,11 @@ run: build nomad
 build:
 	$(GO_BUILD) -o bin/yurt ./cmd/yurt
 	CGO_ENABLED=0 $(GO_BUILD) -o bin/yurt-agent ./cmd/yurt-agent
+
+DIST ?= dist
+
+dist:
+	scripts/dist.sh "$(DIST)"
 
 nomad: bin/nomad
 
