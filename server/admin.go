@@ -13,16 +13,41 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/local"
 )
 
-// Admin works on a server's data folder directly, whether or not the server runs.
-// Whoever can read that folder is trusted with everything.
-type Admin struct{ DataDir string }
+// Admin works on a server's data folder and database directly, whether or not the server runs.
+// Whoever can read those is trusted with everything.
+type Admin struct {
+	DataDir  string
+	Database string // a postgres:// URL; default: SQLite, in DataDir
+}
 
-func (a Admin) with(ctx context.Context, use func(*model.DB, *accounts.Service, *model.User) (string, error)) (string, error) {
+// location finds the installation's database, so that a mistyped name does not make a new one.
+func (a Admin) location(ctx context.Context) (string, error) {
+	if a.Database != "" {
+		if err := requirePostgres("--database", a.Database); err != nil {
+			return "", err
+		}
+		return a.Database, model.RequireInstallation(ctx, a.Database)
+	}
 	path := dataDir(a.DataDir).database()
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("%s is not a Yurt server's --data-dir: %w", a.DataDir, err)
+		return "", fmt.Errorf("%s is not a Yurt server's --data-dir, or that server has a --database: %w", a.DataDir, err)
 	}
-	db, err := model.Open(ctx, path)
+	return path, nil
+}
+
+func requirePostgres(flag, url string) error {
+	if !model.IsPostgres(url) {
+		return fmt.Errorf("%s must look like postgres://USER:PASSWORD@HOST/NAME", flag)
+	}
+	return nil
+}
+
+func (a Admin) with(ctx context.Context, use func(*model.DB, *accounts.Service, *model.User) (string, error)) (string, error) {
+	location, err := a.location(ctx)
+	if err != nil {
+		return "", err
+	}
+	db, err := model.Open(ctx, location)
 	if err != nil {
 		return "", err
 	}

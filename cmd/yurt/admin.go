@@ -9,15 +9,19 @@ import (
 	"github.com/yurt-spaces/yurt/server"
 )
 
+// An adminAction returns the line to print.
+type adminAction func(cmd *cobra.Command, args []string) (string, error)
+
 func adminCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "admin",
-		Short:   "Work on a server's data folder, from its own machine",
+		Short:   "Work on a server's data folder and database, from its own machine",
 		Example: "  yurt admin token",
 	}
 	var admin server.Admin
-	add := func(sub *cobra.Command, run func(*cobra.Command, []string) (string, error)) {
+	add := func(sub *cobra.Command, run adminAction) {
 		dataDirFlag(sub.Flags(), &admin.DataDir)
+		databaseFlag(sub.Flags(), &admin.Database)
 		sub.PreRunE = flagsFromEnvironment
 		sub.RunE = func(sub *cobra.Command, args []string) error {
 			result, err := run(sub, args)
@@ -51,6 +55,9 @@ sign-ins, and prints a one-time link. The link works with passwords turned off t
 		address, token, err := admin.Nomad()
 		return fmt.Sprintf("export NOMAD_ADDR=%s\nexport NOMAD_TOKEN=%s", address, token), err
 	})
+	add(backupCommand(&admin))
+	add(restoreBackupCommand(&admin))
+	add(moveDatabaseCommand(&admin))
 	cmd.AddCommand(nomadPolicyCommand())
 	return cmd
 }

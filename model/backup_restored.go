@@ -1,0 +1,70 @@
+package model
+
+import (
+	"errors"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+)
+
+// SecretKeyFingerprint tells the key that encrypts this installation's secrets from any other.
+const SecretKeyFingerprint SettingName = "secret_key_fingerprint"
+
+// AllSecrets lists everyone's secrets.
+func (q Queries) AllSecrets() ([]Secret, error) { return all[Secret](q.db) }
+
+// HoldUnfinishedWork readies a restored database. What was under way at the backup has since
+// finished or been called off, so doing it again could erase or restart what people now work in.
+func (tx *Tx) HoldUnfinishedWork() error {
+	for _, hold := range []func() error{tx.holdDeletions, tx.haltRollouts, tx.keepThrowaways, tx.forgetUnclaimed} {
+		if err := hold(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// holdDeletions asks again, since a space may have been abandoned, and its volumes given to another.
+func (tx *Tx) holdDeletions() error {
+	deleting, err := all[Space](tx.spaces().Where("wanted = ? AND owner_id IS NOT NULL", WantDeleted))
+	if err != nil {
+		return err
+	}
+	for _, space := range deleting {
+		space.Want(WantStopped)
+		space.Failure = "It was being deleted when the backup was made. Delete it again, unless another space now has its volumes"
+		space.State, space.Reason = wire.Failed, space.Failure
+		if err := errors.Join(tx.SaveSpace(&space), tx.Note(&space, wire.Notice, space.Failure)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) haltRollouts() error {
+	halt := map[string]any{"state": wire.RolloutHalted, "reason": "The database was restored from a backup"}
+	if err := tx.db.Model(&Rollout{}).Where("state = ?", wire.RolloutRunning).Updates(halt).Error; err != nil {
+		return err
+	}
+	return tx.db.Model(&RolloutStep{}).Where("state = ? AND NOT requested", wire.StepWorking).Update("state", wire.StepWaiting).Error
+}
+
+// keepThrowaways makes ordinary spaces of them, which they may have become since.
+func (tx *Tx) keepThrowaways() error {
+	return tx.db.Model(&Throwaway{}).Where("ending = ''").Updates(map[string]any{"ending": wire.RunAbandoned, "kept": true}).Error
+}
+
+// forgetUnclaimed lets go of warm spaces. Someone may have claimed one since, and its pool would
+// erase it or hand it to another. With no tombstone, its job and volumes are left to the doctor.
+func (tx *Tx) forgetUnclaimed() error {
+	const unclaimed = "SELECT id FROM spaces WHERE owner_id IS NULL AND wanted <> @deleted"
+	for _, statement := range []string{
+		"DELETE FROM volumes WHERE scope = @own AND id IN (SELECT volume_id FROM mounts WHERE space_id IN (" + unclaimed + "))",
+		"DELETE FROM mounts WHERE space_id IN (" + unclaimed + ")",
+		"DELETE FROM spaces WHERE id IN (" + unclaimed + ")",
+	} {
+		if err := tx.db.Exec(statement, map[string]any{"deleted": WantDeleted, "own": wire.PerSpace}).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
