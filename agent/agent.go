@@ -6,6 +6,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -44,12 +45,14 @@ type agent struct {
 	sshScreens sync.Map      // of io.Writer
 	dirty      chan struct{} // the status has changed
 	configured chan struct{} // the configuration has changed
+	owned      chan struct{} // closed once the configuration names an owner
 
 	mu         sync.Mutex
 	config     protocol.Config
 	env        process.Environment
 	phase      protocol.Phase
-	problems   struct{ dotfiles, startup, shutdown string }
+	prepared   bool
+	problems   struct{ prepare, dotfiles, startup, shutdown string }
 	ports      []int
 	usage      protocol.Usage
 	sshClients int
@@ -62,7 +65,7 @@ func newAgent(ownsNamespace bool) *agent {
 		log:           setup.NewLog(os.Stdout),
 		dirty:         make(chan struct{}, 1),
 		configured:    make(chan struct{}, 1),
-		phase:         protocol.PhaseStarting,
+		owned:         make(chan struct{}),
 	}
 	a.apps = setup.NewApps(a.changed)
 	a.terminals = terminal.NewSet(a.changed, a.touch)
@@ -109,7 +112,8 @@ func (a *agent) status() protocol.Status {
 	defer a.mu.Unlock()
 	return protocol.Status{
 		Phase:           a.phase,
-		Problem:         a.problems.startup,
+		Prepared:        a.prepared,
+		Problem:         cmp.Or(a.problems.prepare, a.problems.startup),
 		DotfilesProblem: a.problems.dotfiles,
 		ShutdownProblem: a.problems.shutdown,
 		Ports:           slices.Clone(a.ports),
@@ -129,9 +133,26 @@ func (a *agent) configure(config protocol.Config) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	first := a.phase == ""
+	switch wasOwned := !first && !a.config.Unowned; {
+	case wasOwned && config.Unowned:
+		return // it was written before the claim, and overtaken
+	case !wasOwned && !config.Unowned:
+		close(a.owned)
+	}
+	if first {
+		a.phase = firstPhase(config)
+	}
 	config.Stopping = config.Stopping || a.config.Stopping
 	a.config, a.env = config, env
 	notify(a.configured)
+}
+
+func firstPhase(config protocol.Config) protocol.Phase {
+	if config.Unowned || config.Prepare.Text != "" {
+		return protocol.PhasePreparing
+	}
+	return protocol.PhaseStarting
 }
 
 func (a *agent) current() (protocol.Config, setup.Runner) {
@@ -168,10 +189,10 @@ func (a *agent) live(ctx context.Context) {
 	if config.Stopping {
 		interrupt(errStopping)
 	}
-	go func(config protocol.Config, runner setup.Runner) {
+	go func() {
 		defer close(started)
-		a.startUp(starting, config, runner)
-	}(config, runner)
+		a.startUp(starting)
+	}()
 	for pending := started; !config.Stopping; {
 		select {
 		case <-ctx.Done():
@@ -201,7 +222,11 @@ func (a *agent) becomeReady() {
 
 var errStopping = errors.New("the space is stopping")
 
-func (a *agent) startUp(ctx context.Context, config protocol.Config, runner setup.Runner) {
+func (a *agent) startUp(ctx context.Context) {
+	if a.prepare(ctx); !a.stayWarm(ctx) {
+		return
+	}
+	config, runner := a.current()
 	a.note(&a.problems.dotfiles, runner.Dotfiles(ctx, config.Dotfiles))
 	a.note(&a.problems.startup, runner.Script(ctx, "the start-up script", config.Startup))
 }

@@ -15,6 +15,9 @@ import (
 
 // handle is the protocol.Handler of every connection.
 func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) {
+	if err := a.awaitOwner(); err != nil {
+		return nil, err
+	}
 	config, runner := a.current()
 	name := cmp.Or(request.Terminal, protocol.DefaultTerminal)
 	switch request.Kind {

@@ -112,9 +112,9 @@ func (tx *Tx) SaveSchedule(space *Space) error {
 	return tx.db.Select("*").Updates(&space.Schedule).Error
 }
 
-// ScheduledSpaces lists the spaces with these IDs or owners, or with none every space, without their volumes.
+// ScheduledSpaces lists the spaces with these IDs or owners, or with none every owned space, without their volumes.
 func (q Queries) ScheduledSpaces(ids ...string) ([]Space, error) {
-	query := q.db.Joins("Owner").Joins("Template").Joins("Schedule")
+	query := q.db.Joins("Owner").Joins("Template").Joins("Schedule").Where("spaces.owner_id IS NOT NULL")
 	if len(ids) > 0 {
 		query = query.Where("spaces.id IN ? OR spaces.owner_id IN ?", ids, ids)
 	}

@@ -38,6 +38,7 @@ type Space struct {
 	Namespace   string
 	Description string
 	Protected   bool
+	Prepared    bool // its template's prepare script is not to run again
 
 	// What the space last started cleanly with.
 	RanVersion   int
@@ -133,9 +134,10 @@ func (q Queries) spaces() *gorm.DB {
 }
 
 func (q Queries) withParts() *gorm.DB {
-	return q.db.Joins("Schedule").Preload("Guests.User").
-		Preload("Volumes", func(db *gorm.DB) *gorm.DB { return db.Order("name") })
+	return q.db.Joins("Schedule").Preload("Guests.User").Preload("Volumes", byName)
 }
+
+func byName(db *gorm.DB) *gorm.DB { return db.Order("name") }
 
 // Space finds a space by ID.
 func (q Queries) Space(id string) (*Space, error) {
@@ -147,8 +149,10 @@ func (q Queries) SpaceNamed(owner, name string) (*Space, error) {
 	return one[Space](q.spaces().Where(`"Owner".username = ? AND spaces.name = ?`, owner, name), "space", name)
 }
 
-// SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all.
+// SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all that have an owner.
 type SpaceFilter struct {
+	ID                 string
+	WithUnowned        bool // also those in warm pools
 	OwnerID            string
 	OpenTo             string // a user's ID: theirs, and those shared with them
 	Owner, Template    string // names
@@ -167,6 +171,7 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 	// Most of a page shares a few owners and templates, which a join would decode once for each row.
 	query := q.withParts().Preload("Owner").Preload("Template").Order("spaces.name, spaces.id")
 	for _, match := range [][2]string{
+		{"spaces.id = ?", filter.ID},
 		{"spaces.owner_id = ?", filter.OwnerID},
 		{"spaces.owner_id IN (SELECT id FROM users WHERE username = ?)", filter.Owner},
 		{"spaces.template_id IN (SELECT id FROM templates WHERE name = ?)", filter.Template},
@@ -177,6 +182,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		if match[1] != "" {
 			query = query.Where(match[0], match[1])
 		}
+	}
+	if !filter.WithUnowned {
+		query = query.Where("spaces.owner_id IS NOT NULL")
 	}
 	if filter.OpenTo != "" {
 		query = query.Where("spaces.owner_id = ? OR spaces.id IN (?)", filter.OpenTo, q.guestSpaces(filter.OpenTo))
@@ -210,7 +218,7 @@ func (q Queries) SpacesPerTemplate(ownerID string) (map[string]int, error) {
 		TemplateID string
 		Spaces     int
 	}
-	query := q.db.Model(&Space{}).Select("template_id, count(*) AS spaces").Group("template_id")
+	query := q.db.Model(&Space{}).Select("template_id, count(*) AS spaces").Where("owner_id IS NOT NULL").Group("template_id")
 	if ownerID != "" {
 		query = query.Where("owner_id = ?", ownerID)
 	}
@@ -226,8 +234,7 @@ const nameTaken = "there is already a space named %q"
 
 // AddSpace stores a new space.
 func (tx *Tx) AddSpace(space *Space) error {
-	tx.announce(space.Changed(SpaceChanged))
-	err := tx.db.Omit(clause.Associations).Create(space).Error
+	err := tx.writerOf(space).Omit(clause.Associations).Create(space).Error
 	if errors.Is(err, gorm.ErrForeignKeyViolated) {
 		return Errorf(ErrConflict, "the space's template or owner was deleted just now")
 	}
@@ -240,9 +247,8 @@ func (tx *Tx) AddSpace(space *Space) error {
 
 // SaveSpace stores changes to a space, or returns ErrStale.
 func (tx *Tx) SaveSpace(space *Space) error {
-	tx.announce(space.Changed(SpaceChanged))
 	space.Revision++
-	result := tx.db.Select("*").Omit(clause.Associations).Where("revision = ?", space.Revision-1).Updates(space)
+	result := tx.writerOf(space).Select("*").Omit(clause.Associations).Where("revision = ?", space.Revision-1).Updates(space)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrStale
 	}
@@ -254,6 +260,5 @@ func (tx *Tx) SaveSpace(space *Space) error {
 
 // RemoveSpace forgets a space that has no volumes left.
 func (tx *Tx) RemoveSpace(space *Space) error {
-	tx.announce(space.Changed(SpaceChanged))
-	return tx.db.Delete(&Space{ID: space.ID}).Error
+	return tx.writerOf(space).Delete(&Space{ID: space.ID}).Error
 }

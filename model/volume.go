@@ -15,7 +15,7 @@ import (
 type Volume struct {
 	ID        string
 	Scope     wire.VolumeScope
-	OwnerID   *string // nil for a shared one
+	OwnerID   *string // nil for a shared one, and for one of a warm space
 	Name      string  // as templates know it
 	Type      string  // csi or host
 	Namespace string
@@ -54,6 +54,9 @@ func (v Volume) Overdue() bool {
 
 // Detached reports whether the volume is only kept, and no template leads to it.
 func (v Volume) Detached() bool { return v.DetachedAt != nil }
+
+// Unclaimed reports whether the volume is a warm space's, which nobody is shown.
+func (v Volume) Unclaimed() bool { return v.OwnerID == nil && v.Scope == wire.PerSpace }
 
 // Unneeded reports whether the volume was detached before it was known to hold anything.
 func (v Volume) Unneeded() bool { return v.Detached() && !v.Created() && v.SnapshotID == nil }

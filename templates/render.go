@@ -56,11 +56,8 @@ func (t *Template) Render(ctx context.Context, parse Parser, in Input) (*Rendere
 	if err := r.checkUses(); err != nil {
 		return nil, err
 	}
-	out := &Rendered{Settings: t.settings, Env: make(map[string]string, len(values))}
+	out := &Rendered{Settings: t.settings, Env: environment(values)}
 	out.Settings.Apps = slices.Clone(t.settings.Apps)
-	for name, value := range values {
-		out.Env[envPrefix+name] = envText(value)
-	}
 
 	var volumesDone sync.WaitGroup
 	var volumesErr error

@@ -19,6 +19,8 @@ import (
 
 // Settings is what the yurt block asks of a running space. A zero timeout was not set.
 type Settings struct {
+	Prepare      Script        `json:"prepare,omitzero"`
+	PrepareReads []string      `json:"prepare_reads,omitempty"` // all that it is given of Yurt's environment variables
 	Startup      Script        `json:"startup,omitzero"`
 	Shutdown     Script        `json:"shutdown,omitzero"`
 	Apps         []App         `json:"apps,omitempty"`
@@ -44,6 +46,8 @@ type App struct {
 type yurtBlock struct {
 	Description     string           `hcl:"description,optional"`
 	Task            string           `hcl:"task,optional"`
+	Prepare         string           `hcl:"prepare,optional"`
+	PrepareTimeout  string           `hcl:"prepare_timeout,optional"`
 	Startup         string           `hcl:"startup,optional"`
 	StartupTimeout  string           `hcl:"startup_timeout,optional"`
 	Shutdown        string           `hcl:"shutdown,optional"`
@@ -90,6 +94,7 @@ func (l *loader) readSettings() {
 	}
 	l.t.Description, l.t.Task = y.Description, y.Task
 	l.t.settings = Settings{
+		Prepare:      Script{y.Prepare, l.duration("prepare_timeout", y.PrepareTimeout)},
 		Startup:      Script{y.Startup, l.duration("startup_timeout", y.StartupTimeout)},
 		Shutdown:     Script{y.Shutdown, l.duration("shutdown_timeout", y.ShutdownTimeout)},
 		StartTimeout: l.duration("start_timeout", y.StartTimeout),

@@ -33,6 +33,8 @@ type Template struct {
 	Schedule    timetable.Policy
 	Secrets     []string // the names used as secret.NAME, sorted
 	Globals     []string // the names used as global.NAME, sorted
+	Cold        []string // why no space can start before its owner and name are known
+	Fixed       []string // the variables that the job, a volume or the prepare script reads
 
 	settings  Settings
 	variables map[string]*variable
@@ -77,6 +79,7 @@ func Load(files Files) (*Template, wire.Diagnostics) {
 		l.compile,
 		func() { l.readSpecs(found.specs) },
 		l.describeVariables,
+		l.judgeWarmth,
 	}
 	for _, step := range steps {
 		if !l.Failed() {

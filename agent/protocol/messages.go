@@ -32,6 +32,11 @@ type Config struct {
 	Owner string
 	Shell string // a name or a path; one that the space lacks is passed over
 	Env   map[string]string
+	// Unowned keeps the space warm: nothing but Prepare runs until a Config comes without it.
+	Unowned bool `json:",omitempty"`
+	// Prepare runs first, with PrepareEnv in place of Env.
+	Prepare    Script
+	PrepareEnv map[string]string
 	// Startup runs once per agent process, and Shutdown once when Stopping is set.
 	Startup, Shutdown Script
 	Dotfiles          string // a git URL

@@ -25,9 +25,11 @@ type Phase string
 
 // The phases, in order.
 const (
-	PhaseStarting Phase = "starting" // the dotfiles and the start-up script have not finished
-	PhaseReady    Phase = "ready"
-	PhaseStopped  Phase = "stopped" // the shutdown script has finished
+	PhasePreparing Phase = "preparing" // the prepare script has not finished
+	PhaseWarm      Phase = "warm"      // it waits for an owner
+	PhaseStarting  Phase = "starting"  // the dotfiles and the start-up script have not finished
+	PhaseReady     Phase = "ready"
+	PhaseStopped   Phase = "stopped" // the shutdown script has finished
 )
 
 // AppState is the result of an app's health check.
@@ -42,9 +44,10 @@ const (
 
 // Status is the whole state of a space as its agent sees it.
 type Status struct {
-	Phase Phase
+	Phase    Phase
+	Prepared bool `json:",omitempty"` // the prepare script, if it was given one, has succeeded
 	// What failed, if anything. The space stays usable.
-	Problem         string // the start-up script
+	Problem         string // the prepare or the start-up script
 	DotfilesProblem string
 	ShutdownProblem string
 
@@ -77,7 +80,7 @@ func CheckTerminalName(name string) error {
 
 // Bounded returns s with only what is safe to store and show.
 func (s Status) Bounded(now time.Time) Status {
-	if s.Phase != PhaseReady && s.Phase != PhaseStopped {
+	if !slices.Contains([]Phase{PhasePreparing, PhaseWarm, PhaseReady, PhaseStopped}, s.Phase) {
 		s.Phase = PhaseStarting
 	}
 	s.Problem, s.DotfilesProblem, s.ShutdownProblem = plainText(s.Problem), plainText(s.DotfilesProblem), plainText(s.ShutdownProblem)

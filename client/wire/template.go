@@ -93,6 +93,8 @@ type Template struct {
 	Spaces        int                  `json:"spaces" doc:"How many of the spaces that the caller may see use it."`
 	UpdatedAt     time.Time            `json:"updated_at"`
 	OnlyFor       []string             `json:"only_for" doc:"The groups that see it. None means everyone."`
+	Cold          []string             `json:"cold" doc:"Why its spaces cannot come from a warm pool. Empty if they can."`
+	Fixed         []string             `json:"fixed" doc:"The variables in which a new space must equal a warm one to claim it."`
 }
 
 // Publication chooses the version that new spaces get.

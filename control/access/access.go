@@ -49,10 +49,10 @@ func guestLevel(who model.Actor, space *model.Space) (level wire.GuestLevel) {
 }
 
 // Space refuses an action on a space. Whoever may not see it gets the answer for
-// a missing one, under the name by which they asked.
+// a missing one, under the name by which they asked. Nobody sees a warm space.
 func Space(who model.Actor, space *model.Space, action Action, askedAs string) error {
 	owner, level := space.OwnedBy(who.UserID), guestLevel(who, space)
-	if !owner && level == "" && !SeesAll(who) {
+	if space.OwnerID == nil || !owner && level == "" && !SeesAll(who) {
 		return model.NotFound("space", askedAs)
 	}
 	refuse := func(what string) error {
@@ -99,7 +99,7 @@ func MayMount(who model.Actor, volume *model.Volume) bool {
 func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
 	shared := volume.OwnerID == nil
 	switch {
-	case shared && !MayMount(who, volume) && !Can(who, ReadEverything), !shared && !Sees(who, *volume.OwnerID):
+	case volume.Unclaimed(), shared && !MayMount(who, volume) && !Can(who, ReadEverything), !shared && !Sees(who, *volume.OwnerID):
 		return model.NotFound("volume", askedAs)
 	case action == See:
 		return nil

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/profiles"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/templates"
 )
 
 // AskToStop has a space's agent run the shutdown script. Asking again does no harm.
@@ -39,20 +41,25 @@ func (r *Registry) configure(ctx context.Context, conn *protocol.Conn, space *mo
 	if err != nil {
 		return err
 	}
-	config := protocol.Config{
-		Space: space.Name, Owner: space.OwnerName(), Stopping: stopping, HostKey: r.hostKey(space.ID).Seed(),
-		Env:     map[string]string{"YURT_SPACE": space.Name, "YURT_USER": space.OwnerName()},
-		Startup: setup.Startup(), Shutdown: setup.Shutdown(),
-	}
-	if space.OwnerID != nil {
-		profile, err := r.DB.Read(ctx).Profile(*space.OwnerID)
-		if err != nil {
-			return err
+	config := protocol.Config{Stopping: stopping, Unowned: space.OwnerID == nil}
+	env := map[string]string{templates.EnvSpace: space.Name, templates.EnvUser: space.OwnerName()}
+	if !space.Prepared {
+		config.Prepare, config.PrepareEnv = setup.Prepare(), map[string]string{}
+		for _, name := range setup.Settings.PrepareReads {
+			config.PrepareEnv[name] = cmp.Or(env[name], setup.Env[name])
 		}
-		config.Shell, config.Dotfiles = profile.Shell, profile.Dotfiles
-		maps.Copy(config.Env, profiles.Environment(space.Owner, profile))
 	}
-	maps.Copy(config.Env, setup.Env)
+	if config.Unowned {
+		return conn.Configure(config)
+	}
+	profile, err := r.DB.Read(ctx).Profile(*space.OwnerID)
+	if err != nil {
+		return err
+	}
+	maps.Copy(env, profiles.Environment(space.Owner, profile))
+	maps.Copy(env, setup.Env)
+	config.Space, config.Owner, config.Env, config.HostKey = space.Name, space.OwnerName(), env, r.hostKey(space.ID).Seed()
+	config.Shell, config.Dotfiles, config.Startup, config.Shutdown = profile.Shell, profile.Dotfiles, setup.Startup(), setup.Shutdown()
 	for _, app := range setup.Settings.Apps {
 		config.Apps = append(config.Apps, protocol.App{Name: app.Name, Port: app.Port, Command: app.Command, Health: app.Health})
 	}

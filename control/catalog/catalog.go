@@ -144,5 +144,6 @@ func (s *Service) view(ctx context.Context, template *model.Template, version *m
 		Risks:     wire.List(version.Risks), AcceptedRisks: wire.List(template.AcceptedRisks),
 		Variables: wire.List(source.Variables), Presets: wire.List(source.Presets), Secrets: secrets,
 		OnlyFor: template.OnlyFor.Names(), Spaces: counts[template.ID], UpdatedAt: template.UpdatedAt,
+		Cold: wire.List(source.Cold), Fixed: wire.List(source.Fixed),
 	}, nil
 }

@@ -121,11 +121,14 @@ func (s *Service) Grant(ctx context.Context, who model.Actor, name, secret strin
 	})
 }
 
-// Delete removes a template and all its versions, unless a space uses it.
+// Delete removes a template and all its versions and warm spaces, unless someone's space uses it.
 func (s *Service) Delete(ctx context.Context, who model.Actor, name string) error {
 	return s.DB.Change(ctx, who, func(tx *model.Tx) error {
 		template, _, err := findToManage(tx.Queries, who, name, 0)
 		if err != nil {
+			return err
+		}
+		if err := tx.AbandonWarmSpaces(template); err != nil {
 			return err
 		}
 		return tx.RemoveTemplate(template)

@@ -54,18 +54,41 @@ func (s *Service) InstallStarter(ctx context.Context, who model.Actor, name, plu
 	return s.Import(ctx, who, name, wire.Import{Files: wireFiles(starters.WithStorage(name, plugin)), Message: starterMessage})
 }
 
-// InstallShell stores local mode's starter, once in an installation's life, so that
-// an admin's edit or deletion stands. It does not wait for Nomad, which is still starting.
+// InstallShell stores local mode's starter and keeps one space of it warm, each once in an installation's life,
+// so that an admin's edit or deletion stands.
+// It does not wait for Nomad, which is still starting.
 func (s *Service) InstallShell(ctx context.Context, machine starters.Machine) error {
 	return s.DB.Change(ctx, model.System, func(tx *model.Tx) error {
-		var installed bool
-		if err := tx.Setting(model.StarterInstalled, &installed); err != nil || installed {
+		err := once(tx, model.StarterInstalled, func() error {
+			files, risks := starters.Shell(machine)
+			_, err := store(tx, starters.ShellName, &model.TemplateVersion{Files: files, Message: starterMessage, Risks: risks})
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		files, risks := starters.Shell(machine)
-		if _, err := store(tx, starters.ShellName, &model.TemplateVersion{Files: files, Message: starterMessage, Risks: risks}); err != nil {
-			return err
-		}
-		return tx.SetSetting(model.StarterInstalled, true)
+		return tx.OffRecord(func() error { return once(tx, model.ShellWarmed, func() error { return warmShell(tx) }) })
 	})
+}
+
+// once does something unless a setting says that it has been done.
+func once(tx *model.Tx, setting model.SettingName, do func() error) error {
+	var done bool
+	if err := tx.Setting(setting, &done); err != nil || done {
+		return err
+	}
+	if err := do(); err != nil {
+		return err
+	}
+	return tx.SetSetting(setting, true)
+}
+
+func warmShell(tx *model.Tx) error {
+	shell, err := tx.TemplateNamed(starters.ShellName)
+	if errors.Is(err, model.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return tx.SetPool(&model.Pool{TemplateID: shell.ID, Size: 1})
 }

@@ -32,7 +32,7 @@ func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
 		switch record := cmp.Or(after[at], before[at]); {
 		case record == nil && volume.Ours:
 			e.foundOrphanedVolume(volume.VolumeRef)
-		case record != nil && volume.Claims > running(record.Spaces):
+		case record != nil && !record.Unclaimed() && volume.Claims > running(record.Spaces):
 			if err := e.checkClaims(ctx, record, volume); err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
 	for _, volume := range now {
 		earlier := before[place{volume.Type, volume.Source}]
 		deleting := slices.ContainsFunc(volume.Spaces, func(space model.Space) bool { return space.Wanted == model.WantDeleted })
-		if volume.Namespace == namespace && earlier != nil && earlier.Created() && !inNomad[volume.NomadID] && !volume.Erasing && !deleting {
+		if volume.Namespace == namespace && earlier != nil && earlier.Created() && !inNomad[volume.NomadID] && !volume.Erasing && !deleting && !volume.Unclaimed() {
 			e.foundMissingVolume(ctx, &volume)
 		}
 	}

@@ -26,6 +26,8 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 	case startAgent:
 		r.agentStarted.Store(space.ID, time.Now())
 		return r.Nomad.StartAgent(ctx, space.Namespace, f.job.Alloc.ID, f.job.Task)
+	case handOver:
+		r.Agents.Refresh(ctx, model.SpaceFilter{ID: space.ID})
 	case askToStop:
 		return r.Agents.AskToStop(ctx, space)
 	case stopJob:

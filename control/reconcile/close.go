@@ -15,7 +15,7 @@ func (r *Reconciler) StopAll(ctx context.Context) error {
 	r.closing.Store(true)
 	var spaces []model.Space
 	err := r.DB.Change(ctx, model.System, func(tx *model.Tx) (err error) {
-		if spaces, err = tx.Spaces(model.SpaceFilter{}); err != nil {
+		if spaces, err = tx.Spaces(model.SpaceFilter{WithUnowned: true}); err != nil {
 			return err
 		}
 		for _, space := range spaces {

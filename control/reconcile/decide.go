@@ -47,6 +47,7 @@ const (
 	submitJob
 	adoptJob // record a submission whose reply was lost
 	startAgent
+	handOver // tell the agent of a claimed space who owns it
 	askToStop
 	stopJob
 	dropSecrets
@@ -104,6 +105,12 @@ func (f facts) submitted() bool { return f.space.SubmittedRun == f.space.Run }
 
 // ended reports whether Nomad is known to run nothing of the space.
 func (f facts) ended() bool { return f.outage == nil && (f.job.Foreign || f.job.Quiet()) }
+
+// handingOver reports whether a space was just claimed and its agent is there, which is all that matters until it is ready.
+func (f facts) handingOver() bool {
+	return f.setup.Claimed && f.space.Wanted == model.WantRunning && f.rendered && !f.wasReady() &&
+		f.agent.Connected && f.agent.AllocID == f.space.AllocID
+}
 
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 

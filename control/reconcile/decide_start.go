@@ -114,15 +114,28 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 		return showing(wire.Running, "%s", f.space.Reason).polling(), true
 	case !f.agent.Connected || f.agent.AllocID != allocID:
 		return step{}, false
-	case f.agent.Status.Phase == protocol.PhaseStarting && f.setup.Settings.Startup.Text != "":
-		return showing(wire.Starting, "Running the start-up script"), true
-	case f.agent.Status.Phase == protocol.PhaseStarting:
-		return showing(wire.Starting, "Setting up"), true
+	case f.agent.Status.Phase == protocol.PhasePreparing && f.setup.Settings.Prepare.Text != "":
+		return showing(wire.Starting, "Running the prepare script"), true
+	case f.agent.Status.Phase == protocol.PhaseWarm:
+		return decideWarm(f), true
+	case f.agent.Status.Phase == protocol.PhasePreparing, f.agent.Status.Phase == protocol.PhaseStarting:
+		return showing(wire.Starting, "%s", f.setup.StartingUp()), true
 	case f.agent.Status.Problem == "" && f.agent.Status.DotfilesProblem != "":
 		// That is its owner's affair, and says nothing against its template or values.
 		return showing(wire.Running, "%s, but %s", wire.AllWell, f.agent.Status.DotfilesProblem), true
 	}
 	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, wire.AllWell)), true
+}
+
+// decideWarm is for an agent that waits for an owner. Nobody is there to repair a failed prepare script.
+func decideWarm(f facts) step {
+	switch {
+	case f.space.OwnerID != nil:
+		return showing(wire.Starting, "%s", f.setup.StartingUp()).doing(handOver).polling()
+	case f.agent.Status.Problem != "":
+		return failing("%s", f.agent.Status.Problem)
+	}
+	return showing(wire.Running, "Warm")
 }
 
 func awaitingAgent(f facts, alloc *nomad.Alloc) step {

@@ -15,6 +15,9 @@ import (
 // never is the delay before a pass that is not needed until something wakes the space.
 const never time.Duration = -1
 
+// errNotAsked stands for Nomad's answer while a claimant waits. The agent's word is enough then.
+var errNotAsked = errors.New("it was not asked")
+
 // pass takes a space one step further, and says when to look at it again.
 func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Duration, err error) {
 	space, err := r.DB.Read(ctx).Space(spaceID)
@@ -28,6 +31,8 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 	if err != nil {
 		return never, err
 	}
+	// This is saved with the change of reason that the end of the script brings.
+	space.Prepared = space.Prepared || f.agent.Connected && f.agent.Status.Prepared
 	next := decide(f)
 	if next.action == failRun {
 		return 0, r.fail(ctx, f, next.reason)
@@ -48,6 +53,8 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 		return min(max(time.Since(space.UpdatedAt)/50, quickestPoll), slowestPoll), nil
 	case next.action != wait:
 		return 0, nil
+	case errors.Is(f.outage, errNotAsked):
+		return slowestPoll, nil
 	}
 	return never, f.outage
 }
@@ -72,7 +79,9 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 		}
 	}
 
-	if f.job, f.outage = r.observeJob(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
+	if f.handingOver() {
+		f.outage = errNotAsked
+	} else if f.job, f.outage = r.observeJob(ctx, render.JobOf(space)); f.outage == nil && f.needsVolumes() {
 		f.volumes, f.outage = r.observeVolumes(ctx, space)
 		f.heldBy = r.otherHolders(ctx, space, f.volumes)
 	}

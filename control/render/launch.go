@@ -20,6 +20,7 @@ type Setup struct {
 	Env      map[string]string   `json:"env"`
 	Wrapped  bool                `json:"wrapped"` // the agent starts with its task
 	Secrets  []nomad.TaskSecrets `json:"secrets"`
+	Claimed  bool                `json:"claimed,omitempty"` // the run began in a warm pool
 }
 
 // The limits of a template that sets none.
@@ -31,6 +32,17 @@ const (
 
 // StartLimit is how long a run may take to get as far as its start-up script.
 func (s Setup) StartLimit() time.Duration { return cmp.Or(s.Settings.StartTimeout, defaultStartLimit) }
+
+// Prepare is the prepare script with its time limit.
+func (s Setup) Prepare() protocol.Script { return limited(s.Settings.Prepare, defaultStartupLimit) }
+
+// StartingUp says what an agent does between getting its owner and being ready.
+func (s Setup) StartingUp() string {
+	if s.Settings.Startup.Text != "" {
+		return "Running the start-up script"
+	}
+	return "Setting up"
+}
 
 // Startup is the start-up script with its time limit.
 func (s Setup) Startup() protocol.Script { return limited(s.Settings.Startup, defaultStartupLimit) }

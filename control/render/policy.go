@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,8 @@ func (r *Renderer) checkExposure(ctx context.Context, source *templates.Template
 		return err
 	}
 	risks := Unaccepted(space.Template, exposure.Risks)
-	if access.Can(owner, access.RunRiskyJobs) && !options.ByUnprivileged {
+	// An admin has asked for a warm space, and whoever claims it is checked then.
+	if (space.Owner == nil || access.Can(owner, access.RunRiskyJobs)) && !options.ByUnprivileged {
 		version, err := r.db.Read(ctx).Version(space.Template, space.Version)
 		if err != nil || version.Vouched {
 			return err
@@ -88,7 +90,7 @@ func (r *Renderer) checkSharedVolumes(ctx context.Context, owner model.Actor, sp
 	for _, volume := range restricted {
 		mounted := exposure.Mounts(volume.Source) || !volume.Detached() && exposure.Mounts(volume.Name)
 		if mounted && !access.MayMount(owner, &volume) {
-			return model.Errorf(model.ErrForbidden, "the job mounts the shared volume %q, which is not meant for %s; ask an admin", volume.Name, space.OwnerName())
+			return model.Errorf(model.ErrForbidden, "the job mounts the shared volume %q, which is not meant for %s; ask an admin", volume.Name, cmp.Or(space.OwnerName(), "everyone"))
 		}
 	}
 	return err

@@ -79,6 +79,10 @@ func (r *Renderer) Space(ctx context.Context, space *model.Space, options Option
 	if err != nil {
 		return nil, err
 	}
+	return r.checked(ctx, source, space, options)
+}
+
+func (r *Renderer) checked(ctx context.Context, source *templates.Template, space *model.Space, options Options) (*Result, error) {
 	result, err := r.Draft(ctx, source, space, options)
 	if err != nil {
 		return nil, err
@@ -112,7 +116,7 @@ func (r *Renderer) draft(ctx context.Context, source *templates.Template, space 
 
 	amendment := nomad.Amendment{
 		JobRef: nomad.JobRef{SpaceID: space.ID, Namespace: result.Namespace},
-		Run:    space.Run, Owner: space.OwnerName(), Space: space.Name,
+		Run:    space.Run, Owner: cmp.Or(space.OwnerName(), "warm"), Space: space.Name,
 		LastNode: space.NodeID, PinnedNode: space.PinnedNodeID,
 		Sources: map[string]string{}, Shared: map[string]string{},
 	}

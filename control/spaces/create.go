@@ -14,13 +14,14 @@ import (
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/templates"
 )
 
 // ErrNameTaken is the kind of the conflict over a new space's name. Its text goes on from "name".
 var ErrNameTaken = model.Errorf(model.ErrConflict, "is taken by another space")
 
-// Create makes a space. It renders at once, so that a bad value is refused now
-// and by name; without Nomad it is refused, and nothing is recorded.
+// Create claims a warm space if one fits, or else makes one. That renders at once, so that a
+// bad value is refused now and by name; without Nomad it is refused, and nothing is recorded.
 func (s *Service) Create(ctx context.Context, who model.Actor, request wire.NewSpace) (wire.Space, error) {
 	if err := access.Within(who, access.ScopeSpaces); err != nil {
 		return wire.Space{}, err
@@ -57,23 +58,38 @@ func ownerFor(q model.Queries, who model.Actor, name string) (*model.User, error
 	return owner, access.Outranks(q, who, owner)
 }
 
+// A spaceWrite stores a new space.
+type spaceWrite func(*model.Tx) (*model.Space, error)
+
 func (s *Service) create(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace, key *model.CreateKey) (*model.Space, error) {
-	space, result, err := s.draftSpace(ctx, who, owner, request)
-	if err != nil {
+	refuse := func(err error) (*model.Space, error) {
 		return nil, withNameFault(err, checkName(s.DB.Read(ctx), owner, request.Name))
 	}
-	return space, s.DB.Change(ctx, who, func(tx *model.Tx) error {
-		if err := checkName(tx.Queries, owner, request.Name); err != nil {
-			return err
-		}
-		if key != nil {
-			key.SpaceID = space.ID
-			if err := tx.AddCreateKey(key); err != nil {
+	within := func(write spaceWrite) error {
+		return s.DB.Change(ctx, who, func(tx *model.Tx) error {
+			if err := checkName(tx.Queries, owner, request.Name); err != nil {
 				return err
 			}
-		}
-		return add(tx, space, result)
-	})
+			space, err := write(tx)
+			if err != nil || key == nil {
+				return err
+			}
+			key.SpaceID = space.ID
+			return tx.AddCreateKey(key)
+		})
+	}
+	wanted, err := s.describe(ctx, who, owner, request)
+	if err != nil {
+		return refuse(err)
+	}
+	if space, err := s.claim(ctx, wanted, within); !errors.Is(err, errNoneWarm) {
+		return space, err
+	}
+	result, err := s.renderNew(ctx, wanted)
+	if err != nil {
+		return refuse(err)
+	}
+	return wanted.space, within(func(tx *model.Tx) (*model.Space, error) { return wanted.space, add(tx, wanted.space, result) })
 }
 
 func add(tx *model.Tx, space *model.Space, result *render.Result) error {
@@ -86,7 +102,11 @@ func add(tx *model.Tx, space *model.Space, result *render.Result) error {
 	if err := result.Store(tx, space); err != nil {
 		return err
 	}
-	return tx.Note(space, wire.Requested, fmt.Sprintf("Created from template %s, version %d", space.Template.Name, space.Version))
+	return tx.Note(space, wire.Requested, origin(space))
+}
+
+func origin(space *model.Space) string {
+	return fmt.Sprintf("Created from template %s, version %d", space.Template.Name, space.Version)
 }
 
 func checkName(q model.Queries, owner *model.User, name string) error {
@@ -114,45 +134,67 @@ func withNameFault(err, nameErr error) error {
 	return faults
 }
 
-// draftSpace renders the space that a request describes. It leaves a bad name for checkName to refuse.
-func (s *Service) draftSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace) (space *model.Space, result *render.Result, err error) {
+// draft is the space that a request describes, before it is rendered or claimed.
+type draft struct {
+	space  *model.Space
+	source *templates.Template
+	chosen map[string]render.Use
+}
+
+// describe leaves a bad name for checkName to refuse.
+func (s *Service) describe(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace) (wanted draft, err error) {
 	var original *model.Space
 	if request.Fork != "" {
 		if original, err = s.fork(ctx, who, &request); err != nil {
-			return nil, nil, err
+			return wanted, err
 		}
 	}
-	if space, err = s.newSpace(ctx, who, owner, request, original); err != nil {
-		return nil, nil, err
+	if wanted.space, wanted.source, err = s.newSpace(ctx, who, owner, request, original); err != nil {
+		return wanted, err
 	}
 	if request.Start == nil || *request.Start {
-		space.Want(model.WantRunning)
+		wanted.space.Want(model.WantRunning)
 	}
-	var options render.Options
-	if options.Chosen, err = s.choose(ctx, who, space, request.Volumes); err != nil {
-		return nil, nil, err
-	}
-	if result, err = s.Renderer.Space(ctx, space, options); err != nil {
-		return nil, nil, err
-	}
-	space.Namespace = result.Namespace
-	return space, result, nil
+	wanted.chosen, err = s.choose(ctx, who, wanted.space, request.Volumes)
+	return wanted, err
 }
 
-// newSpace takes its version and values from the original, if it is a fork of one.
-func (s *Service) newSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace, original *model.Space) (*model.Space, error) {
-	if request.Template == "" {
-		return nil, wire.FieldErrors{"template": "is required"}
-	}
-	template, version, err := catalog.Find(s.DB.Read(ctx), who, request.Template, request.Version)
+func (s *Service) renderNew(ctx context.Context, wanted draft) (*render.Result, error) {
+	result, err := s.Renderer.Space(ctx, wanted.space, render.Options{Chosen: wanted.chosen})
 	if err != nil {
 		return nil, err
 	}
+	wanted.space.Namespace = result.Namespace
+	// A space that is made wholly from existing data has what the prepare script would make.
+	startsEmpty := func(use render.Use) bool { return use.Scope == wire.PerSpace && use.Fate == wire.Created }
+	wanted.space.Prepared = len(wanted.chosen) > 0 && !slices.ContainsFunc(result.Volumes, startsEmpty)
+	return result, nil
+}
+
+// draftSpace renders the space that a request describes.
+func (s *Service) draftSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace) (*model.Space, *render.Result, error) {
+	wanted, err := s.describe(ctx, who, owner, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := s.renderNew(ctx, wanted)
+	return wanted.space, result, err
+}
+
+// newSpace takes its version and values from the original, if it is a fork of one.
+func (s *Service) newSpace(ctx context.Context, who model.Actor, owner *model.User, request wire.NewSpace, original *model.Space) (*model.Space, *templates.Template, error) {
+	if request.Template == "" {
+		return nil, nil, wire.FieldErrors{"template": "is required"}
+	}
+	template, version, err := catalog.Find(s.DB.Read(ctx), who, request.Template, request.Version)
+	if err != nil {
+		return nil, nil, err
+	}
 	if err := access.UseTemplate(who, template, template.Published); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if template.Deprecated != "" {
-		return nil, model.Errorf(model.ErrConflict, "template %q takes no new spaces: %s", template.Name, template.Deprecated)
+		return nil, nil, model.Errorf(model.ErrConflict, "template %q takes no new spaces: %s", template.Name, template.Deprecated)
 	}
 	space := &model.Space{
 		ID: model.NewID(), OwnerID: &owner.ID, Owner: owner, TemplateID: template.ID, Template: template, Version: version.Number,
@@ -168,17 +210,27 @@ func (s *Service) newSpace(ctx context.Context, who model.Actor, owner *model.Us
 	}
 	source, err := s.Renderer.Source(ctx, space)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	space.Schedule = model.Schedule{Policy: source.Schedule, PolicyVersion: space.Version}
-	if request.Preset != "" {
-		at := slices.IndexFunc(source.Presets, func(preset wire.Preset) bool { return preset.Name == request.Preset })
-		if at < 0 {
-			return nil, wire.FieldErrors{"preset": fmt.Sprintf("the template has no preset %q", request.Preset)}
-		}
-		maps.Copy(given, source.Presets[at].Values)
+	preset, err := PresetValues(source, request.Preset)
+	if err != nil {
+		return nil, nil, err
 	}
+	maps.Copy(given, preset)
 	maps.Copy(given, request.Variables)
 	space.Variables, err = source.Resolve(given)
-	return space, err
+	return space, source, err
+}
+
+// PresetValues returns the values of one of a template's presets, or with "" none.
+func PresetValues(source *templates.Template, name string) (wire.Values, error) {
+	if name == "" {
+		return nil, nil
+	}
+	at := slices.IndexFunc(source.Presets, func(preset wire.Preset) bool { return preset.Name == name })
+	if at < 0 {
+		return nil, wire.FieldErrors{"preset": fmt.Sprintf("the template has no preset %q", name)}
+	}
+	return source.Presets[at].Values, nil
 }

@@ -1,12 +1,14 @@
 yurt {
   description = "Python with JupyterLab, in a virtual environment that persists"
 
+  prepare = <<-EOT
+    set -e
+    python -m venv .venv
+    .venv/bin/pip install jupyterlab
+  EOT
+
   startup = <<-EOT
     set -e
-    if [ ! -x .venv/bin/jupyter-lab ]; then
-      python -m venv .venv
-      .venv/bin/pip install jupyterlab
-    fi
     if [ -n "$YURT_VAR_repo" ] && [ ! -d src ]; then
       git clone -- "$YURT_VAR_repo" src
     fi

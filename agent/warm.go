@@ -1,0 +1,47 @@
+//go:build unix
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/yurt-spaces/yurt/agent/protocol"
+)
+
+// ownerPatience covers the moment between a claim and the configuration that tells of it.
+const ownerPatience = 5 * time.Second
+
+// prepare runs the prepare script, in the same environment whether or not the space has an owner yet.
+func (a *agent) prepare(ctx context.Context) {
+	config, runner := a.current()
+	runner.Env = a.taskEnv.With(config.PrepareEnv)
+	err := runner.Script(ctx, "the prepare script", config.Prepare)
+	a.note(&a.problems.prepare, err)
+	a.update(func() { a.prepared = err == nil })
+}
+
+// stayWarm waits for the space to have an owner, and reports whether it got one.
+func (a *agent) stayWarm(ctx context.Context) bool {
+	if config, _ := a.current(); config.Unowned && ctx.Err() == nil {
+		a.update(func() { a.phase = protocol.PhaseWarm })
+	}
+	select {
+	case <-a.owned:
+		a.update(func() { a.phase = protocol.PhaseStarting })
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// awaitOwner holds a stream back, so that none is served in the environment of an unowned space.
+func (a *agent) awaitOwner() error {
+	select {
+	case <-a.owned:
+		return nil
+	case <-time.After(ownerPatience):
+		return errors.New("this space has not been handed to its owner yet")
+	}
+}
