@@ -28,7 +28,7 @@ type world struct {
 func newWorld(t *rapid.T) *world {
 	w := &world{T: t}
 	w.now, w.setup.Wrapped = noon, rapid.Bool().Draw(t, "wrapped")
-	w.space = &model.Space{Wanted: model.WantStopped, State: wire.Stopped, Reason: "New", Volumes: []model.Volume{{Scope: wire.PerSpace, Name: "home"}}}
+	w.space = &model.Space{OwnerID: new("ana"), Wanted: model.WantStopped, State: wire.Stopped, Reason: "New", Volumes: []model.Volume{{Scope: wire.PerSpace, Name: "home"}}}
 	return w
 }
 

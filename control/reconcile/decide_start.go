@@ -120,6 +120,8 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 		return decideWarm(f), true
 	case f.agent.Status.Phase == protocol.PhasePreparing, f.agent.Status.Phase == protocol.PhaseStarting:
 		return showing(wire.Starting, "%s", f.setup.StartingUp()), true
+	case f.space.OwnerID == nil:
+		return failing("Its agent does not wait for an owner"), true
 	case f.agent.Status.Problem == "" && f.agent.Status.DotfilesProblem != "":
 		// That is its owner's affair, and says nothing against its template or values.
 		return showing(wire.Running, "%s, but %s", wire.AllWell, f.agent.Status.DotfilesProblem), true

@@ -23,7 +23,8 @@ func aboutToSubmit() facts {
 	return facts{
 		now: noon, rendered: true, renderedAt: noon, setup: render.Setup{Wrapped: true},
 		space: &model.Space{
-			Wanted: model.WantRunning, WantedAt: noon, Run: 2, SubmittedRun: 1, ReadyRun: 1, State: wire.Starting,
+			OwnerID: new("ana"),
+			Wanted:  model.WantRunning, WantedAt: noon, Run: 2, SubmittedRun: 1, ReadyRun: 1, State: wire.Starting,
 			Reason: "Preparing its job", Volumes: []model.Volume{{Scope: wire.PerSpace, Name: "home", NomadID: "v"}},
 		},
 		volumes: []nomad.VolumeState{{Exists: true}},
