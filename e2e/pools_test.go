@@ -127,7 +127,7 @@ func TestAWarmSpaceIsHiddenUntilClaimedAndOrdinaryAfter(t *testing.T) {
 	if used := must(ana.Quota(ctx, ""))(t).Used; used.Spaces != 1 || used.Memory != 256 || len(must(ana.Volumes(ctx, false))(t)) == 0 {
 		t.Errorf("she uses %+v", used)
 	}
-	wantText(t, admin.CLI(t, "audit", "--actor", ana.Name), "space.create", "volume.create")
+	wantText(t, admin.CLI(t, "audit", "list", "--actor", ana.Name), "space.create", "volume.create")
 
 	t.Log("it restarts with its home, and is not prepared again")
 	must(ana.Stop(ctx, space.ID, client.UntilSettled))(t)
