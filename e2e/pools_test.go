@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,9 @@ func keepWarm(t testing.TB, admin *user, template string, size int) {
 		t.Fatalf("the pool is %+v, want %d warm", pool, size)
 	}
 }
+
+// withoutWarmShell is for tests that count what local mode's Nomad holds.
+func withoutWarmShell(t testing.TB, s *yurtServer) { keepWarm(t, s.Admin, "shell", 0) }
 
 func cameWarm(t testing.TB, u *user, space wire.Space) bool {
 	t.Helper()
@@ -311,6 +315,46 @@ func TestLocalModeKeepsAShellWarmThroughRestarts(t *testing.T) {
 	if findings := must(me.Checkup(ctx))(t).Findings; len(findings) > 0 {
 		t.Errorf("the doctor finds %+v", findings)
 	}
+}
+
+func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, localMode("raw_exec"))
+	ctx, me, backup := t.Context(), s.Admin, t.TempDir()
+	keepWarm(t, me, "shell", 2)
+	s.Signal(t, syscall.SIGTERM)
+	copyDatabase(t, s.DataDir, backup)
+	s.Start(t)
+	keepWarm(t, me, "shell", 2)
+	running, stopped := me.NewSpace(t, "shell"), me.NewSpace(t, "shell")
+	notes := me.Sh(t, running.ID, "touch note; echo $HOME/note") + me.Sh(t, stopped.ID, "touch note; echo $HOME/note")
+	must(me.Stop(ctx, stopped.ID, client.UntilSettled))(t)
+	s.Signal(t, syscall.SIGTERM)
+	copyDatabase(t, backup, s.DataDir)
+	s.Start(t)
+
+	await.Until(t, "the doctor offers both homes back", func() error {
+		if findings := fmt.Sprint(must(me.Checkup(ctx))(t).Findings); !strings.Contains(findings, running.Job.ID) || !strings.Contains(findings, stopped.Job.ID) {
+			return fmt.Errorf("it finds %s", findings)
+		}
+		return nil
+	})
+	keepWarm(t, me, "shell", 2)
+	for _, note := range strings.Fields(notes) {
+		must(os.Stat(note))(t)
+	}
+	// Ctrl-C stops only the jobs that the database knows.
+	for _, finding := range must(me.Checkup(ctx))(t).Findings {
+		if finding.Kind == wire.OrphanedJob {
+			check(t, me.Fix(ctx, finding.ID, wire.Fix{}))
+		}
+	}
+	await.Until(t, "those jobs are gone", func() error {
+		if findings := must(me.Checkup(ctx))(t).Findings; slices.ContainsFunc(findings, func(f wire.Finding) bool { return f.Kind == wire.OrphanedJob }) {
+			return fmt.Errorf("the doctor finds %v", findings)
+		}
+		return nil
+	})
 }
 
 func TestBrowserPool(t *testing.T) {

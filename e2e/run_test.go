@@ -145,6 +145,7 @@ volume "mine" {
 func TestRunOutlivesNeitherClientNorServer(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, localMode("raw_exec"))
+	withoutWarmShell(t, s)
 	me, ctx := s.Admin, t.Context()
 	gate := filepath.Join(t.TempDir(), "gate")
 	startup := fmt.Sprintf("\nyurt {\nstartup = \"until test -e %s; do sleep 0.1; done\"\n}", gate)

@@ -188,6 +188,7 @@ func TestAVanishedVolumeIsNotReplaced(t *testing.T) {
 func TestSpacesOutliveTheServer(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, localMode("raw_exec"))
+	withoutWarmShell(t, s)
 	ctx, me := t.Context(), s.Admin
 	running, stopped := me.NewSpace(t, "shell"), me.NewSpace(t, "shell")
 	must(me.Stop(ctx, stopped.ID, client.UntilSettled))(t)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -159,6 +160,25 @@ func (tx *Tx) claimVolumes(space *Space) error {
 
 func (tx *Tx) recordAsNew(table string, key row) {
 	tx.trail.writes = append(tx.trail.writes, write{table: table, key: key})
+}
+
+// Disown drops the records of an unowned space and its volumes, or returns ErrStale.
+// It leaves no tombstone, so what Nomad has of them stays until an admin decides.
+func (tx *Tx) Disown(id string) error {
+	space, err := tx.Unclaimed(id)
+	if space == nil {
+		return cmp.Or(err, ErrStale)
+	}
+	own := space.OwnVolumes()
+	if err := tx.SetVolumes(space, nil); err != nil {
+		return err
+	}
+	for _, volume := range own {
+		if err := tx.RemoveVolume(&volume); err != nil {
+			return err
+		}
+	}
+	return tx.RemoveSpace(space)
 }
 
 // AbandonWarmSpaces forgets a template's unclaimed spaces at once, so that it can be deleted.

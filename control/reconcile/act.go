@@ -43,6 +43,11 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 			}
 			return r.erase(ctx, v)
 		})
+	case disown:
+		if err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.Disown(space.ID) }); err != nil {
+			return err
+		}
+		r.Agents.Forget(space.ID)
 	case forgetSpace:
 		return r.forget(ctx, space)
 	}

@@ -54,6 +54,7 @@ const (
 	purgeJob
 	deleteVolume
 	forgetSpace
+	disown // forget a warm space that someone may have worked in, and leave all of it in Nomad
 	failRun
 )
 
@@ -77,6 +78,8 @@ func decide(f facts) step {
 		return decideBlind(f)
 	case f.job.Foreign:
 		return decideForeign(f)
+	case f.claimedUnrecorded():
+		return showing(f.space.State, "%s", f.space.Reason).doing(disown)
 	case f.space.Wanted == model.WantDeleted:
 		return decideDelete(f)
 	case f.space.Wanted == model.WantStopped:
@@ -105,12 +108,6 @@ func (f facts) submitted() bool { return f.space.SubmittedRun == f.space.Run }
 
 // ended reports whether Nomad is known to run nothing of the space.
 func (f facts) ended() bool { return f.outage == nil && (f.job.Foreign || f.job.Quiet()) }
-
-// handingOver reports whether a space was just claimed and its agent is there, which is all that matters until it is ready.
-func (f facts) handingOver() bool {
-	return f.setup.Claimed && f.space.Wanted == model.WantRunning && f.rendered && !f.wasReady() &&
-		f.agent.Connected && f.agent.AllocID == f.space.AllocID
-}
 
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 

@@ -129,17 +129,6 @@ func decideByAgent(f facts, allocID string) (next step, known bool) {
 	return showing(wire.Running, "%s", cmp.Or(f.agent.Status.Problem, wire.AllWell)), true
 }
 
-// decideWarm is for an agent that waits for an owner. Nobody is there to repair a failed prepare script.
-func decideWarm(f facts) step {
-	switch {
-	case f.space.OwnerID != nil:
-		return showing(wire.Starting, "%s", f.setup.StartingUp()).doing(handOver).polling()
-	case f.agent.Status.Problem != "":
-		return failing("%s", f.agent.Status.Problem)
-	}
-	return showing(wire.Running, "Warm")
-}
-
 func awaitingAgent(f facts, alloc *nomad.Alloc) step {
 	switch {
 	case alloc.Phase == nomad.AllocOutOfContact:
