@@ -45,6 +45,7 @@ type Options struct {
 	URL        string // where people reach the server
 	AppsDomain apps.Domain
 	Log        *slog.Logger
+	Peers      agents.Peers
 
 	SSO         sso.Settings
 	NoPasswords bool
@@ -76,12 +77,15 @@ type Control struct {
 	Pools      *pools.Service
 	Values     *values.Service
 	Volumes    *volumes.Service
+
+	options Options
+	hub     *live.Hub
 }
 
 // New wires the use cases together. Nothing happens in Nomad until Run.
 func New(ctx context.Context, options Options) (*Control, error) {
 	db, cluster, hub := options.DB, options.Nomad, &live.Hub{}
-	c := &Control{URL: options.URL, Accounts: accounts.New(db, hub)}
+	c := &Control{URL: options.URL, Accounts: accounts.New(db, hub), options: options, hub: hub}
 	var err error
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
@@ -89,7 +93,7 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Accounts.PasswordsOff = options.NoPasswords
 	c.SSO = &sso.Service{Settings: options.SSO, DB: db, Accounts: c.Accounts, Values: c.Values, Log: options.Log}
 	c.Profiles = &profiles.Service{DB: db, Values: c.Values}
-	if c.Agents, err = agents.New(ctx, agents.Parts{DB: db, Nomad: cluster, Hub: hub, Profiles: c.Profiles}); err != nil {
+	if c.Agents, err = agents.New(ctx, agents.Parts{DB: db, Nomad: cluster, Hub: hub, Profiles: c.Profiles, Peers: options.Peers}); err != nil {
 		return nil, err
 	}
 	renderer := render.New(db, cluster, c.Values, options.URL)
@@ -128,8 +132,22 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	return c, nil
 }
 
-// Run does the work that no request waits for, until ctx ends.
-func (c *Control) Run(ctx context.Context) {
+// Run does the work that no request waits for, until ctx ends. Of several servers, one does that at a time.
+func (c *Control) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go c.Agents.Share(ctx)
+	return c.options.DB.Join(ctx, model.Membership{
+		Log: c.options.Log, Lead: c.lead, Present: c.Agents.Present,
+		Hear: func(from model.ServerID, message []byte) { c.Agents.Hear(ctx, from, message) },
+		Joined: func() {
+			c.hub.SignalAll()
+			c.Agents.Joined(ctx)
+		},
+	})
+}
+
+func (c *Control) lead(ctx context.Context) {
 	var loops sync.WaitGroup
 	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run, c.Nodes.Run, c.Images.Run, c.Throwaways.Run, c.Pools.Run, c.SSO.Run} {
 		loops.Go(func() { run(ctx) })

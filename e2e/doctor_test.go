@@ -17,6 +17,7 @@ import (
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -38,17 +39,6 @@ var homeByPath = rawTemplate("volume \"home\" {\ntype = \"host\"\n}", "env {\nHO
 
 var inSpaces = &api.QueryOptions{Namespace: nomadtest.SpacesNamespace}
 
-// copyDatabase copies the database of a server that is not running.
-func copyDatabase(t *testing.T, from, to string) {
-	t.Helper()
-	for _, stale := range must(filepath.Glob(to + "/yurt.db*"))(t) {
-		check(t, os.Remove(stale))
-	}
-	for _, file := range must(filepath.Glob(from + "/yurt.db*"))(t) {
-		check(t, os.WriteFile(filepath.Join(to, filepath.Base(file)), must(os.ReadFile(file))(t), 0o600))
-	}
-}
-
 func TestTheDoctorAfterAnOlderDatabaseIsRestored(t *testing.T) {
 	t.Parallel()
 	s, _ := startOnCluster(t, nomadtest.Options{})
@@ -64,15 +54,16 @@ func TestTheDoctorAfterAnOlderDatabaseIsRestored(t *testing.T) {
 	_, err := s.NewUser(t, "member").Checkup(ctx)
 	wantRefusal(t, err, 403)
 
-	backup := t.TempDir()
-	s.Signal(t, syscall.SIGTERM)
-	copyDatabase(t, s.DataDir, backup)
-	s.Start(t)
+	backup := filepath.Join(t.TempDir(), "backup")
+	s.AdminCommand(t, "backup", backup)
 	late := create(me, "late", template)
 	me.Sh(t, late.ID, "echo precious > note")
 	must(me.Delete(ctx, "early", client.UntilSettled))(t)
 	s.Signal(t, syscall.SIGTERM)
-	copyDatabase(t, backup, s.DataDir)
+	if check(t, os.RemoveAll(s.DataDir)); s.Database != "" {
+		s.Database = pgtest.URL(t)
+	}
+	s.AdminCommand(t, "restore", backup)
 	s.Start(t)
 
 	findings := me.AwaitFindings(t, wire.OrphanedJob, wire.OrphanedVolume, wire.MissingVolume)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -41,6 +42,7 @@ type serverOptions struct {
 	Env   []string
 	// Database is a postgres:// URL, or onSQLite. By default it is of the kind that the suite runs on.
 	Database string
+	Listen   string // needed when Flags hold --url; by default a free port
 	UID      uint32 // of the user who runs it, if not the test's own
 }
 
@@ -55,13 +57,19 @@ func localMode(driver string) serverOptions {
 func startServer(t testing.TB, options serverOptions) *yurtServer {
 	t.Helper()
 	s := newServer(t, options)
+	s.run(t)
+	return s
+}
+
+// run starts the server, and closes it when the test ends.
+func (s *yurtServer) run(t testing.TB) {
+	t.Helper()
 	t.Cleanup(func() {
 		if err := s.close(); err != nil || t.Failed() {
 			t.Errorf("error at shutdown: %v; the server's output:\n%s", err, s.Output())
 		}
 	})
 	s.Start(t)
-	return s
 }
 
 var shared struct {
@@ -96,7 +104,7 @@ func newServer(t testing.TB, options serverOptions) *yurtServer {
 	if options.UID != 0 {
 		check(t, os.Chown(home, int(options.UID), int(options.UID)))
 	}
-	s := &yurtServer{URL: "http://127.0.0.1:0", DataDir: filepath.Join(home, "data"), options: options, home: home}
+	s := &yurtServer{URL: "http://" + cmp.Or(options.Listen, "127.0.0.1:0"), DataDir: filepath.Join(home, "data"), options: options, home: home}
 	switch {
 	case options.Database == "" && pgtest.Chosen():
 		s.Database = pgtest.URL(t)
@@ -149,7 +157,9 @@ func (s *yurtServer) Start(t testing.TB) {
 			}
 			return fmt.Errorf("it printed %q", s.Output())
 		}
-		s.URL = found[1]
+		if s.options.Listen == "" {
+			s.URL = found[1]
+		}
 		reply, err := http.Get(s.URL + "/healthz")
 		if err == nil {
 			reply.Body.Close()
@@ -178,6 +188,18 @@ func (s *yurtServer) launch(t testing.TB) {
 func (s *yurtServer) Output() string {
 	output, _ := os.ReadFile(filepath.Join(s.home, "server.log"))
 	return string(output)
+}
+
+// Stored is all that the server's database holds, as someone who stole it would see it.
+func (s *yurtServer) Stored(t testing.TB) (stored string) {
+	t.Helper()
+	if s.Database != "" {
+		return pgtest.Dump(t, s.Database)
+	}
+	for _, path := range must(filepath.Glob(s.DataDir + "/yurt.db*"))(t) {
+		stored += contentOf(t, path)
+	}
+	return stored
 }
 
 // Signal sends a signal and waits for the server to end. Start it again before the test ends.

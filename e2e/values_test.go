@@ -101,9 +101,9 @@ template {
 	seen := string(must(json.Marshal([]any{
 		job, space, must(me.Secrets(ctx, false))(t), must(me.Files(ctx, template, 0))(t), must(me.Check(ctx, wire.Trial{Template: template}))(t),
 	}))(t)) + s.Output()
-	for _, path := range must(filepath.Glob(s.DataDir + "/yurt.db*"))(t) {
-		seen += string(must(os.ReadFile(path))(t))
-	}
+	stored := s.Stored(t)
+	wantText(t, stored, me.Name)
+	seen += stored
 	if strings.Contains(seen, "hunter2") || strings.Contains(seen, me.Token) {
 		t.Error("the secret or an API token is in the job, a reply, the log or the database")
 	}

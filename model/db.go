@@ -105,6 +105,9 @@ func (db *DB) Close() {
 			_ = poolOf(handle).Close()
 		}
 	}
+	if db.shared != nil && db.shared.claim != nil {
+		_ = db.shared.claim.Close(context.Background())
+	}
 }
 
 // Queries reads records, either on its own or inside a change.

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -15,17 +16,13 @@ import (
 const (
 	rollCallInterval = 500 * time.Millisecond
 	rollCallTimeout  = 3 * time.Second
-	sessionTimeout   = "6s"
+	sessionTimeout   = 6 * time.Second
 )
 
-var (
-	errNewer    = errors.New("a newer Yurt")
-	errNotAlone = errors.New("local mode has a Nomad of its own, so it cannot share a database with another server")
-)
+var errNewer = errors.New("a newer Yurt")
 
 // Membership is a server's part among those that share a database. Only Lead may block.
 type Membership struct {
-	Alone bool // no other server may use the database
 	// Lead is run by one server at a time, until its context ends.
 	Lead func(context.Context)
 	// Joined is called each time this server begins to listen. Any change or message before that may be lost.
@@ -50,7 +47,7 @@ func (db *DB) Join(ctx context.Context, member Membership) error {
 	for complained := false; ; complained = true {
 		s := &session{DB: db, Membership: member}
 		err := s.run(ctx)
-		if errors.Is(err, errNewer) || errors.Is(err, errNotAlone) {
+		if errors.Is(err, errNewer) {
 			return err
 		}
 		if ctx.Err() == nil && (s.joined || !complained) {
@@ -91,14 +88,17 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	s.joined = true
 	s.Joined()
-	for err == nil {
-		led := s.leading
+	begin := sync.OnceFunc(func() {
+		s.Log.Info("this server now does the background work")
+		lead.Go(func() { s.Lead(ctx) })
+	})
+	// One that takes over waits for a roll call more, so that a leader whose connection broke has stopped.
+	for ready := true; err == nil; ready = s.leading {
 		if err := s.rollCall(ctx); err != nil {
 			return err
 		}
-		if s.leading && !led {
-			s.Log.Info("this server now does the background work")
-			lead.Go(func() { s.Lead(ctx) })
+		if ready && s.leading {
+			begin()
 		}
 		err = s.listen(ctx)
 	}
@@ -106,23 +106,10 @@ func (s *session) run(ctx context.Context) (err error) {
 }
 
 func (s *session) enter(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, rollCallTimeout)
 	defer cancel()
-	lock := "pg_advisory_lock_shared"
-	if s.Alone {
-		lock = "pg_advisory_lock"
-	}
-	// The wait outlasts the session of a server that has died.
-	_, err := s.conn.Exec(ctx, "SET idle_session_timeout = '"+sessionTimeout+"'; SET lock_timeout = '7s'")
-	if err == nil {
-		_, err = s.conn.Exec(ctx, "SELECT "+lock+"($1, $2), pg_advisory_lock_shared($1, $3)", s.shared.key, memberLock, s.shared.self)
-	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
-		return errNotAlone
-	}
-	if err == nil {
-		_, err = s.conn.Exec(ctx, "LISTEN "+s.shared.channel())
-	}
+	_, err := s.conn.Exec(ctx, fmt.Sprintf("SET idle_session_timeout = %d; LISTEN %s; SELECT pg_advisory_lock_shared(%d, %d)",
+		sessionTimeout.Milliseconds(), s.shared.channel(), s.shared.key, s.shared.self))
 	return err
 }
 

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -26,7 +28,7 @@ const connectTimeout = 5 * time.Second
 const (
 	writerLock = iota + 1
 	leaderLock
-	memberLock
+	claimLock
 	firstServerID
 )
 
@@ -34,8 +36,9 @@ const (
 type shared struct {
 	config *pgx.ConnConfig
 	// key is the first half of each lock's key. It keeps installations in different schemas apart.
-	key  int32
-	self ServerID
+	key   int32
+	self  ServerID
+	claim *pgx.Conn
 }
 
 // IsPostgres reports whether a location names a PostgreSQL database.
@@ -101,4 +104,25 @@ func (db *DB) snapshot(ctx context.Context) (snapshot string, err error) {
 		err = poolOf(db.readers).QueryRowContext(ctx, "SELECT pg_current_snapshot()::text").Scan(&snapshot)
 	}
 	return snapshot, explain(err)
+}
+
+// Claim admits a server to a shared database, until Close. With alone, it admits no other.
+// It returns the address of this machine that the database is reached from.
+func (db *DB) Claim(ctx context.Context, alone bool) (own net.IP, err error) {
+	if db.shared.claim, err = pgx.ConnectConfig(ctx, db.shared.config); err != nil {
+		return nil, err
+	}
+	lock := "pg_advisory_lock_shared"
+	if alone {
+		lock = "pg_advisory_lock"
+	}
+	// The wait is for the lock of a server that has just been killed.
+	_, err = db.shared.claim.Exec(ctx, fmt.Sprintf("SET lock_timeout = '2s'; SELECT %s(%d, %d)", lock, db.shared.key, claimLock))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
+		return nil, errors.New("local mode has a Nomad of its own, so it cannot share a database with another server")
+	}
+	if address, overTCP := db.shared.claim.PgConn().Conn().LocalAddr().(*net.TCPAddr); overTCP {
+		return address.IP, err
+	}
+	return net.IPv4(127, 0, 0, 1), err
 }

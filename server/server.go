@@ -29,7 +29,8 @@ var ErrInterrupted = errors.New("interrupted")
 type server struct {
 	config  Config
 	url     *url.URL
-	local   *localNomad // nil on an existing cluster
+	local   *localNomad  // nil on an existing cluster
+	peers   net.Listener // nil unless other servers may share the database
 	control *control.Control
 
 	archives *archives
@@ -96,6 +97,9 @@ func (s *server) wire(ctx context.Context, db *model.DB) (err error) {
 		return err
 	}
 	if options.SecretKey, err = dataDir(s.config.DataDir).secretKey(ctx, db); err != nil {
+		return err
+	}
+	if err := s.listenForPeers(ctx, &options); err != nil {
 		return err
 	}
 	cluster := nomad.Config{Namespaces: s.config.namespaces()}
@@ -176,7 +180,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 	front := s.newFront(running)
 	parts.Go(func() error { return front.serve(listener) })
 	parts.Go(func() error { return s.servePeers(running) })
-	parts.Go(func() error { s.control.Run(running); return nil })
+	parts.Go(func() error { return s.control.Run(running) })
 	parts.Go(func() error { s.monitor.Run(running); return nil })
 
 	select {

@@ -15,11 +15,11 @@ func (d dashboard) loginRoutes(g *echo.Group) {
 		if approve {
 			message = "The command line is signed in. You can go back to it."
 		}
-		return r.finish(d.Accounts.AnswerLogin(r.who, r.FormValue("code"), approve), d.loginPage, "/spaces", message)
+		return r.finish(d.Accounts.AnswerLogin(r.ctx, r.who, r.FormValue("code"), approve), d.loginPage, "/spaces", message)
 	}))
 }
 
 func (d dashboard) loginPage(r request) (templ.Component, error) {
-	asker, err := d.Accounts.Asker(r.who, r.FormValue("code"))
+	asker, err := d.Accounts.Asker(r.ctx, r.who, r.FormValue("code"))
 	return loginView(asker, r.who.Name), err
 }

@@ -13,11 +13,8 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 )
 
-// Every secret is SecretPrefix and then SecretLength random characters.
-const (
-	SecretPrefix = "yurt_"
-	SecretLength = 26
-)
+// SecretPrefix starts every secret. Random characters follow.
+const SecretPrefix = "yurt_"
 
 // Use does not extend a lifetime. That of an API token is chosen when it is made.
 var lifetimes = map[model.TokenKind]time.Duration{
@@ -41,7 +38,7 @@ func hashSecret(secret string) string {
 }
 
 func newCredential(user *model.User, kind model.TokenKind, name string) Credential {
-	secret := SecretPrefix + rand.Text()[:SecretLength]
+	secret := SecretPrefix + rand.Text()
 	token := model.Token{ID: model.NewID(), UserID: user.ID, Kind: kind, Name: name, Hash: hashSecret(secret)}
 	if lifetime, limited := lifetimes[kind]; limited {
 		token.ExpiresAt = new(model.Now().Add(lifetime))

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
@@ -26,7 +24,6 @@ type Service struct {
 	// codeAttempts is apart, so that strangers who guess passwords cannot crowd its entries out.
 	codeAttempts *attempts
 	grants       *model.Memo[tokenKey, grant]
-	logins       *expirable.LRU[string, *pendingLogin]
 }
 
 // New returns the service.
@@ -34,7 +31,6 @@ func New(db *model.DB, hub *live.Hub) *Service {
 	return &Service{
 		db: db, hub: hub, attempts: newAttempts(), codeAttempts: newAttempts(),
 		grants: model.NewMemo[tokenKey, grant](db, rememberedTokens, model.AccessChanged),
-		logins: expirable.NewLRU[string, *pendingLogin](loginsTracked, nil, loginLifetime),
 	}
 }
 

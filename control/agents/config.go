@@ -32,7 +32,7 @@ func (r *Registry) Refresh(ctx context.Context, filter model.SpaceFilter) {
 }
 
 // configure tells an agent whose space it serves and what to run there.
-func (r *Registry) configure(ctx context.Context, conn *protocol.Conn, space *model.Space, stopping bool) error {
+func (r *Registry) configure(ctx context.Context, conn link, space *model.Space, stopping bool) error {
 	launch, err := r.DB.Read(ctx).Launch(space.ID)
 	if err != nil {
 		return err

@@ -1,11 +1,12 @@
 // Package agents keeps the connections of the agents inside spaces: it admits them,
 // tells them whose space they serve, and remembers what they last reported.
-// No report is stored, and none is trusted.
+// No report is stored, and none is trusted. Servers that share a database tell each
+// other of their agents, so each can reach them all.
 package agents
 
 import (
 	"context"
-	"errors"
+	"reflect"
 	"sync"
 	"time"
 
@@ -31,9 +32,17 @@ type State struct {
 	Since time.Time
 }
 
+// A link leads to an agent: it is its connection, or the way to the server that has that.
+type link interface {
+	Configure(protocol.Config) error
+	Open(context.Context, protocol.Request) (protocol.Stream, error)
+	Close() error
+}
+
 type agent struct {
 	State
-	conn *protocol.Conn
+	ownerID string
+	conn    link
 }
 
 // Parts is what a Registry works with.
@@ -42,6 +51,7 @@ type Parts struct {
 	Nomad    *nomad.Client
 	Hub      *live.Hub
 	Profiles *profiles.Service
+	Peers    Peers
 }
 
 // Registry holds at most one agent for each space.
@@ -52,11 +62,13 @@ type Registry struct {
 
 	mu     sync.Mutex
 	agents map[string]agent
+	outbox outbox
 }
 
 // New returns an empty registry.
 func New(ctx context.Context, parts Parts) (*Registry, error) {
 	r := &Registry{Parts: parts, started: time.Now(), agents: map[string]agent{}}
+	r.outbox = outbox{untold: map[string]bool{}, urgent: make(chan struct{}, 1)}
 	return r, r.DB.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
 }
 
@@ -78,45 +90,66 @@ func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *pro
 	if err != nil {
 		return err
 	}
-	r.attach(space, agent{State{Connected: true, AllocID: identity.AllocID, Status: status, Since: time.Now()}, conn})
+	r.mu.Lock()
+	r.attach(space.ID, conn, report{OwnerID: space.Changed(model.AgentChanged).OwnerID, AllocID: identity.AllocID, Status: &status})
+	r.outbox.add(space.ID, true, true)
+	r.mu.Unlock()
 	for {
 		status, err := conn.NextStatus()
-		if !r.update(space, conn, status, err == nil) {
+		if !r.update(space.ID, conn, status, err == nil) {
 			return nil
 		}
 	}
 }
 
-func (r *Registry) attach(space *model.Space, newcomer agent) {
-	r.mu.Lock()
-	replaced := r.agents[space.ID].conn
-	r.agents[space.ID] = newcomer
-	r.mu.Unlock()
-	if replaced != nil {
-		replaced.Close()
-	}
-	r.Hub.Publish(space.Changed(model.AgentChanged))
-}
-
 // update records a report, or the end of the connection, and returns whether to read on.
-func (r *Registry) update(space *model.Space, conn *protocol.Conn, status protocol.Status, connected bool) bool {
+func (r *Registry) update(spaceID string, conn *protocol.Conn, status protocol.Status, connected bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	current := r.agents[space.ID]
+	current := r.agents[spaceID]
 	if current.conn != conn {
 		return false
 	}
-	subject := model.UsageChanged
-	if status.Phase != current.Status.Phase || status.Problem != current.Status.Problem {
+	r.outbox.add(spaceID, false, !connected || !sameButForUse(current.Status, status))
+	if connected {
+		r.record(spaceID, report{OwnerID: current.ownerID, Status: &status})
+	} else {
+		r.lose(spaceID)
+	}
+	return connected
+}
+
+func sameButForUse(a, b protocol.Status) bool {
+	a.Usage, a.LastUsed, a.LastActive = b.Usage, b.LastUsed, b.LastActive
+	return reflect.DeepEqual(a, b)
+}
+
+// The caller of attach, record and lose holds the lock.
+
+func (r *Registry) attach(spaceID string, conn link, first report) {
+	if replaced, here := r.agents[spaceID].conn.(*protocol.Conn); here {
+		go replaced.Close()
+	}
+	r.set(spaceID, model.AgentChanged, agent{State{Connected: true, AllocID: first.AllocID, Status: *first.Status, Since: time.Now()}, first.OwnerID, conn})
+}
+
+func (r *Registry) record(spaceID string, next report) {
+	current, subject := r.agents[spaceID], model.UsageChanged
+	if next.Status.Phase != current.Status.Phase || next.Status.Problem != current.Status.Problem {
 		subject = model.AgentChanged
 	}
-	current.History = remember(current.History, status.Usage, time.Now())
-	if current.Status = status; !connected {
-		current, subject = agent{State: State{Since: time.Now()}}, model.AgentChanged
-	}
-	r.agents[space.ID] = current
-	r.Hub.Publish(space.Changed(subject))
-	return connected
+	current.Status, current.ownerID = *next.Status, next.OwnerID
+	current.History = remember(current.History, current.Status.Usage, time.Now())
+	r.set(spaceID, subject, current)
+}
+
+func (r *Registry) lose(spaceID string) {
+	r.set(spaceID, model.AgentChanged, agent{State: State{Since: time.Now()}, ownerID: r.agents[spaceID].ownerID})
+}
+
+func (r *Registry) set(spaceID string, subject model.Subject, to agent) {
+	r.agents[spaceID] = to
+	r.Hub.Publish(model.Changed{Subject: subject, ID: spaceID, OwnerID: to.ownerID})
 }
 
 func (r *Registry) get(spaceID string) agent {
@@ -140,47 +173,15 @@ func (r *Registry) Dismiss(spaceID, allocID string) {
 
 // Forget drops what is remembered of a deleted space.
 func (r *Registry) Forget(spaceID string) {
-	r.Dismiss(spaceID, r.State(spaceID).AllocID)
+	r.forget(spaceID)
+	_ = r.command(order{SpaceID: spaceID, Forget: true}) // a server that misses it keeps a few bytes
+}
+
+func (r *Registry) forget(spaceID string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if conn, here := r.agents[spaceID].conn.(*protocol.Conn); here {
+		go conn.Close()
+	}
 	delete(r.agents, spaceID)
-}
-
-// Open starts a stream to a space's agent. The caller has checked who asks.
-func (r *Registry) Open(ctx context.Context, space *model.Space, request protocol.Request) (protocol.Stream, error) {
-	agent := r.awaitReturn(ctx, space)
-	if !agent.Connected && space.State == wire.Running {
-		return nil, model.Errorf(model.ErrUnavailable, "space %q has lost its connection to Yurt", space.Name)
-	}
-	if !agent.Connected {
-		return nil, model.Errorf(model.ErrConflict, "space %q is %s: %s", space.Name, space.State, space.Reason)
-	}
-	stream, err := agent.conn.Open(ctx, request)
-	var refused *protocol.RefusedError
-	switch {
-	case errors.As(err, &refused):
-		return nil, model.Errorf(model.ErrConflict, "%s", refused.Reason)
-	case err != nil:
-		return nil, model.Errorf(model.ErrUnavailable, "space %q does not answer: %v", space.Name, err)
-	}
-	return stream, nil
-}
-
-// Await is State that gives the agent of a running space its Grace to come back.
-func (r *Registry) Await(ctx context.Context, space *model.Space) State {
-	return r.awaitReturn(ctx, space).State
-}
-
-func (r *Registry) awaitReturn(ctx context.Context, space *model.Space) agent {
-	if agent := r.get(space.ID); agent.Connected || space.State != wire.Running {
-		return agent
-	}
-	ctx, cancel := context.WithTimeout(ctx, Grace)
-	defer cancel()
-	for range r.Hub.Each(ctx, live.About(model.AgentChanged, space.ID)) {
-		if r.State(space.ID).Connected {
-			break
-		}
-	}
-	return r.get(space.ID)
 }

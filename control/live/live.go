@@ -26,11 +26,22 @@ func (h *Hub) Publish(changed model.Changed) {
 	}
 	for signal, concerns := range h.watchers.Range {
 		if concerns.(func(model.Changed) bool)(changed) {
-			select {
-			case signal.(chan struct{}) <- struct{}{}:
-			default: // one is pending, and stands for this change too
-			}
+			raise(signal.(chan struct{}))
 		}
+	}
+}
+
+// SignalAll has every watcher read again, after changes may have gone unannounced.
+func (h *Hub) SignalAll() {
+	for signal := range h.watchers.Range {
+		raise(signal.(chan struct{}))
+	}
+}
+
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default: // one is pending, and stands for this change too
 	}
 }
 

@@ -48,6 +48,7 @@ type target struct{ space, volume string }
 // Reconciler runs at most one pass for each space and each volume at a time.
 type Reconciler struct {
 	Parts
+	queueMu        sync.RWMutex // for those outside Run, which replaces the queue
 	queue          workqueue.TypedRateLimitingInterface[target]
 	volumeLocks    keymutex.KeyMutex
 	closing        atomic.Bool
@@ -57,20 +58,30 @@ type Reconciler struct {
 
 // New returns a reconciler that does nothing until Run.
 func New(parts Parts) *Reconciler {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[target](firstRetry, slowestRetry)
-	r := &Reconciler{Parts: parts, queue: workqueue.NewTypedRateLimitingQueue(backoff), volumeLocks: keymutex.NewHashed(volumeLockCount)}
-	r.reachableSince.Store(new(time.Now()))
-	return r
+	return &Reconciler{Parts: parts, volumeLocks: keymutex.NewHashed(volumeLockCount)}
 }
 
 // Wake asks for a pass over a space. It never blocks.
-func (r *Reconciler) Wake(spaceID string) { r.queue.Add(target{space: spaceID}) }
+func (r *Reconciler) Wake(spaceID string) { r.wake(target{space: spaceID}) }
 
 // WakeVolume asks for a pass over a volume. It never blocks.
-func (r *Reconciler) WakeVolume(volumeID string) { r.queue.Add(target{volume: volumeID}) }
+func (r *Reconciler) WakeVolume(volumeID string) { r.wake(target{volume: volumeID}) }
 
-// Run reconciles until ctx ends.
+// wake does nothing outside Run, which begins with a look at everything.
+func (r *Reconciler) wake(t target) {
+	r.queueMu.RLock()
+	defer r.queueMu.RUnlock()
+	if r.queue != nil {
+		r.queue.Add(t)
+	}
+}
+
+// Run reconciles until ctx ends. It may then be called again.
 func (r *Reconciler) Run(ctx context.Context) {
+	r.reachableSince.Store(new(time.Now()))
+	r.queueMu.Lock()
+	r.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[target](firstRetry, slowestRetry))
+	r.queueMu.Unlock()
 	context.AfterFunc(ctx, r.queue.ShutDown)
 	var group sync.WaitGroup
 	for range workers {
@@ -87,7 +98,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 func (r *Reconciler) work(ctx context.Context) {
 	for {
 		next, shutDown := r.queue.Get()
-		if shutDown {
+		if shutDown || ctx.Err() != nil {
 			return
 		}
 		pass, id := r.pass, next.space

@@ -11,8 +11,11 @@ import (
 
 // DeriveKey returns the key for a purpose. It is the same every time and stored
 // nowhere, and says nothing about the secret key or the key for any other purpose.
-func (s *Service) DeriveKey(purpose string) ed25519.PrivateKey {
-	mac := hmac.New(sha256.New, s.key)
+func (s *Service) DeriveKey(purpose string) ed25519.PrivateKey { return DeriveKey(s.key, purpose) }
+
+// DeriveKey is the method of that name, for use before there is a Service.
+func DeriveKey(secretKey []byte, purpose string) ed25519.PrivateKey {
+	mac := hmac.New(sha256.New, secretKey)
 	mac.Write([]byte(purpose))
 	return ed25519.NewKeyFromSeed(mac.Sum(nil))
 }

@@ -65,6 +65,16 @@ func Exec(t testing.TB, url, statement string) {
 	}
 }
 
+// Dump returns the database at a URL as SQL.
+func Dump(t testing.TB, url string) string {
+	t.Helper()
+	dump, err := exec.Command(filepath.Join(programs(), "pg_dump"), url).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(dump)
+}
+
 // programs is the folder with PostgreSQL's programs, which Debian keeps off PATH.
 func programs() string {
 	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed
