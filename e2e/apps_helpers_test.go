@@ -87,8 +87,10 @@ func awaitPort(t testing.TB, u *user, ref, state string) (port wire.Port) {
 
 // dialLoopback resolves *.localhost as browsers and curl do.
 func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
-	_, port, _ := net.SplitHostPort(address)
-	return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
+	if host, port, _ := net.SplitHostPort(address); !net.ParseIP(host).IsLoopback() {
+		address = "127.0.0.1:" + port
+	}
+	return new(net.Dialer).DialContext(ctx, network, address)
 }
 
 var appClient = &http.Client{

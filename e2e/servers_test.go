@@ -85,7 +85,7 @@ func TestTwoServersActAsOne(t *testing.T) {
 	t.Log("a login begins on one server and ends on the other")
 	pending := must((&client.Client{URL: follower.URL}).BeginLogin(ctx, "laptop"))(t)
 	answer := url.Values{"code": {pending.Code}, "approve": {"yes"}}
-	wantStatus(t, http.StatusSeeOther, http.MethodPost, leader.URL+"/account/login?"+answer.Encode(), nil, "Cookie", sessionOf(t, me), "Sec-Fetch-Site", "same-origin")
+	wantStatus(t, http.StatusSeeOther, http.MethodPost, leader.URL+"/account/login?"+answer.Encode(), nil, "Cookie", sessionOf(t, me), "Origin", p.URL)
 	wantText(t, must((&client.Client{URL: follower.URL}).ClaimLogin(ctx, pending))(t).Secret, "yurt_")
 
 	t.Log("creates that race on both servers share one quota")
