@@ -29,7 +29,10 @@ func (a *agent) stayWarm(ctx context.Context) bool {
 	}
 	select {
 	case <-a.owned:
-		a.update(func() { a.phase = protocol.PhaseStarting })
+		// With nothing to run it is ready at once, and a report in between would only delay that news.
+		if config, _ := a.current(); config.Dotfiles != "" || config.Startup.Text != "" {
+			a.update(func() { a.phase = protocol.PhaseStarting })
+		}
 		return true
 	case <-ctx.Done():
 		return false

@@ -149,6 +149,12 @@ func (q Queries) SpaceNamed(owner, name string) (*Space, error) {
 	return one[Space](q.spaces().Where(`"Owner".username = ? AND spaces.name = ?`, owner, name), "space", name)
 }
 
+// HasSpaceNamed reports whether a user has a space of this name.
+func (q Queries) HasSpaceNamed(ownerID, name string) (bool, error) {
+	found, err := all[Space](q.db.Select("id").Where("owner_id = ? AND name = ?", ownerID, name))
+	return len(found) > 0, err
+}
+
 // SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all that have an owner.
 type SpaceFilter struct {
 	ID                 string

@@ -114,7 +114,7 @@ func checkName(q model.Queries, owner *model.User, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := q.SpaceNamed(owner.Username, name); !errors.Is(err, model.ErrNotFound) {
+	if taken, err := q.HasSpaceNamed(owner.ID, name); taken || err != nil {
 		return cmp.Or(err, model.Errorf(ErrNameTaken, "there is already a space named %q", name))
 	}
 	return nil
