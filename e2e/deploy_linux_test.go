@@ -31,7 +31,6 @@ func adminOf(r release, url, token string) *installed {
 }
 
 func testOnNomad(t *testing.T, r release, cluster *nomadtest.Cluster) {
-	needs.Root(t)
 	nomad := func(args ...string) string {
 		return runIn(t, r.dir, append(cluster.Env(), "NOMAD_TOKEN="+cluster.Token), needs.Program(t, "nomad"), args...)
 	}
@@ -56,7 +55,14 @@ func testOnNomad(t *testing.T, r release, cluster *nomadtest.Cluster) {
 	nomadtest.AwaitAllocation(t, cluster.API(), "yurt", api.AllocClientStatusRunning)
 	awaitReply(t, url+"/readyz", 200, `"nomad":"ok"`)
 
-	adminOf(r, url, nomad("alloc", "exec", "-i=false", "-job", "yurt", "local/yurt/yurt", "admin", "token")).mainJob(t)
+	me := adminOf(r, url, nomad("alloc", "exec", "-i=false", "-job", "yurt", "local/yurt/yurt", "admin", "token"))
+	me.mainJob(t)
+	// This space's agent is started by a WebSocket through the task's socket.
+	container := strings.Replace(containerTemplate, `"none"`, fmt.Sprintf("%q\nnetwork_mode = \"host\"", nomadtest.EntrypointImage), 1)
+	me.CLI(t, "template", "import", "container", folderOf(t, "main.hcl", container))
+	me.CLI(t, "create", "contained", "--template", "container")
+	wantText(t, me.CLI(t, "doctor", "--json"), "[]")
+	me.CLI(t, "delete", "contained", "--yes")
 	wantText(t, nomad("alloc", "logs", "-stderr", "-job", "yurt"), `"msg":"request"`)
 	nomad("job", "stop", "-detach", "yurt")
 	if state := nomadtest.AwaitAllocation(t, cluster.API(), "yurt", api.AllocClientStatusComplete).TaskStates["server"]; state.Failed || state.Restarts > 0 {
@@ -84,8 +90,8 @@ func standInBases(t *testing.T, r release, docker func(dir string, args ...strin
 	}
 }
 
-func testInContainer(t *testing.T, r release, cluster *nomadtest.Cluster) {
-	env := append(cluster.Env(), "DOCKER_HOST="+nomadtest.StartDocker(t).Endpoint, "DOCKER_CONFIG="+t.TempDir(), "DOCKER_BUILDKIT=0")
+func testInContainer(t *testing.T, r release, cluster *nomadtest.Cluster, daemon *nomadtest.Docker) {
+	env := append(cluster.Env(), "DOCKER_HOST="+daemon.Endpoint, "DOCKER_CONFIG="+t.TempDir(), "DOCKER_BUILDKIT=0")
 	docker := func(dir string, args ...string) string {
 		return runIn(t, dir, env, nomadtest.Tool(t, "root/usr/bin/docker"), args...)
 	}

@@ -36,7 +36,8 @@ func makeDist(t *testing.T) release {
 
 func TestRelease(t *testing.T) {
 	t.Parallel()
-	r, cluster := makeDist(t), clusterForSpaces(t)
+	docker := nomadtest.StartDocker(t)
+	r, cluster := makeDist(t), clusterForSpaces(t, nomadtest.Options{Docker: docker.Endpoint})
 	program := filepath.Join(r.dir, "yurt")
 
 	t.Run("the agents are static", func(t *testing.T) {
@@ -59,7 +60,7 @@ func TestRelease(t *testing.T) {
 		runIn(t, folderOf(t, "yurt.service", unit), nil, needs.Program(t, "systemd-analyze"), "verify", "--recursive-errors=no", "./yurt.service")
 	})
 	t.Run("as a job of Nomad", func(t *testing.T) { testOnNomad(t, r, cluster) })
-	t.Run("in a container", func(t *testing.T) { testInContainer(t, r, cluster) })
+	t.Run("in a container", func(t *testing.T) { testInContainer(t, r, cluster, docker) })
 }
 
 // The tests' own build has other agents than the release, and so stands for the next one.

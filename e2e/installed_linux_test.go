@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -17,9 +20,9 @@ type installed struct {
 	env     []string
 }
 
-func clusterForSpaces(t *testing.T) *nomadtest.Cluster {
+func clusterForSpaces(t *testing.T, options nomadtest.Options) *nomadtest.Cluster {
 	policy := must(exec.Command(yurtProgram(t), "admin", "nomad-policy", "--namespace", nomadtest.SpacesNamespace).Output())(t)
-	return nomadtest.StartCluster(t, string(policy), nomadtest.Options{})
+	return nomadtest.StartCluster(t, string(policy), options)
 }
 
 // startInstalled runs a server from any copy of yurt, at whichever URL it announces.
@@ -55,14 +58,19 @@ func (i *installed) CLI(t testing.TB, args ...string) string {
 // mainJob does from the command line what Yurt is for.
 func (i *installed) mainJob(t *testing.T) {
 	t.Helper()
-	i.CLI(t, "template", "import", "plain", folderOf(t, "main.hcl", rawTemplate("", "")))
+	i.CLI(t, "template", "import", "plain", folderOf(t, "main.hcl", rawTemplate(`yurt { startup = "echo up and about" }`, "")))
 	i.CLI(t, "create", "first", "--template", "plain")
 	wantOutput(t, i.Command(t, "exec", "first", "--", "echo", "hello"), "hello\n")
 	i.CLI(t, "stop", "first")
 	wantExit(t, i.Command(t, "exec", "first", "--", "true"), 255, "stopped")
 	i.CLI(t, "start", "first")
 	wantExit(t, i.Command(t, "exec", "first", "--", "sh", "-c", "exit 3"), 3)
-	wantText(t, i.CLI(t, "logs", "first")+i.CLI(t, "show", "first"), "running")
+	await.Until(t, "the log has the script's output", func() error {
+		if log := i.CLI(t, "logs", "first"); !strings.Contains(log, "up and about") {
+			return fmt.Errorf("it has %q", log)
+		}
+		return nil
+	})
 	i.CLI(t, "delete", "first", "--yes")
 	wantOutput(t, i.Command(t, "list", "--json"), "[]\n")
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,14 +17,15 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
 // awaitReply waits until an address answers with a status and a text.
-func awaitReply(t testing.TB, url string, status int, text string) {
+func awaitReply(t testing.TB, address string, status int, text string) {
 	t.Helper()
-	await.Until(t, fmt.Sprintf("%s answers %d with %s", url, status, text), func() error {
-		reply, err := appClient.Get(url)
+	await.Until(t, fmt.Sprintf("%s answers %d with %s", address, status, text), func() error {
+		reply, err := appClient.Get(address)
 		if err != nil {
 			return err
 		}
@@ -45,7 +47,7 @@ func awaitOutput(t testing.TB, s *yurtServer, pattern string) (group string) {
 			group = found[len(found)-1]
 			return nil
 		}
-		if strings.Contains(s.Output(), "error: ") {
+		if strings.Contains("\n"+s.Output(), "\nerror: ") {
 			t.Fatalf("the server failed:\n%s", s.Output())
 		}
 		return fmt.Errorf("it printed %q", s.Output())
@@ -148,6 +150,30 @@ func testShutdown(t *testing.T, s *yurtServer, space wire.Space, port wire.Port)
 	s.Start(t)
 	wantGet(t, http.StatusOK, s.URL+"/readyz")
 	me.Sh(t, space.ID, "true")
+}
+
+func TestAnOutageOfTheDatabaseEndsReadiness(t *testing.T) {
+	t.Parallel()
+	database := must(url.Parse(pgtest.URL(t)))(t)
+	database.User = url.UserPassword("postgres", "hush") // which this PostgreSQL does not ask for
+	s := startServer(t, serverOptions{
+		Database: database.String(), Env: []string{"NOMAD_ADDR=unix:///dev/null/nomad.sock"}, Flags: []string{"--log-level=debug", "--metrics-listen=127.0.0.1:0"},
+	})
+	awaitReply(t, s.URL+"/readyz", 200, `"database":"ok"`)
+
+	name := strings.TrimPrefix(database.Path, "/")
+	database.Path = "/postgres"
+	pgtest.Exec(t, database.String(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false")
+	pgtest.Exec(t, database.String(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '"+name+"'")
+	awaitReply(t, s.URL+"/readyz", 503, `{"ready":false,"stopping":false,"database":"unreachable"`)
+	awaitReply(t, "http://"+awaitOutput(t, s, `"serving metrics" listen=(\S+)`)+"/metrics", 200, `yurt_dependency_up{dependency="database"} 0`)
+	wantGet(t, 200, s.URL+"/healthz")
+
+	pgtest.Exec(t, database.String(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true")
+	awaitReply(t, s.URL+"/readyz", 200, `"database":"ok"`)
+	if strings.Contains(s.Output(), "hush") {
+		t.Error("it logged the database's password")
+	}
 }
 
 func TestBadServerFlagsAreNamed(t *testing.T) {

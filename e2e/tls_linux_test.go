@@ -68,7 +68,7 @@ func TestEverythingWorksOverTLS(t *testing.T) {
 	ca, dashboard := newAuthority(t), x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	ca.issue(t, "dashboard", 2, dashboard)
 	ca.issue(t, "apps", 3, x509.Certificate{DNSNames: []string{"*.apps.localhost"}})
-	me := startInstalled(t, yurtProgram(t), serverOptions{Env: clusterForSpaces(t).Env(), Flags: []string{
+	me := startInstalled(t, yurtProgram(t), serverOptions{Env: clusterForSpaces(t, nomadtest.Options{}).Env(), Flags: []string{
 		"--namespace", nomadtest.SpacesNamespace, "--apps-domain", "apps.localhost", "--agent-ca", ca.file("root.pem"),
 		"--tls-cert", ca.file("dashboard.pem"), "--tls-key", ca.file("dashboard.key"), "--tls-cert", ca.file("apps.pem"), "--tls-key", ca.file("apps.key"),
 	}})
@@ -142,7 +142,7 @@ func testAppOverTLS(t *testing.T, me *installed, ca *authority) {
 func TestPlainHTTPBeyondLoopbackIsRefused(t *testing.T) {
 	t.Parallel()
 	needs.Root(t)
-	s := newServer(t, serverOptions{Env: []string{"NOMAD_ADDR=unix:///dev/null/nomad.sock", "YURT_DATABASE="}})
+	s := newServer(t, serverOptions{Env: []string{"NOMAD_ADDR=unix:///dev/null/nomad.sock"}})
 	refused, asked := s.command("server", "--listen", ":7420"), s.command("server", "--listen", ":7420", "--insecure-http")
 	refused.SysProcAttr.Cloneflags, asked.SysProcAttr.Cloneflags = syscall.CLONE_NEWNET, syscall.CLONE_NEWNET
 	wantExit(t, refused, 1, "--tls-cert", "--trusted-proxies", "--insecure-http")

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -31,8 +32,6 @@ const (
 	offerLifetime = 7 * offerInterval
 )
 
-var archiveName = regexp.MustCompile(`^([0-9a-f]{64})\.tar$`)
-
 // archives keeps the agents that Nomad's nodes download. A job names one by its checksum,
 // and may be placed again long after an upgrade, asking any server. So the database holds
 // them, and each server serves from copies in a folder, which cost no memory.
@@ -44,6 +43,13 @@ type archives struct {
 }
 
 func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// checksumIn returns the checksum in the name of an archive's file.
+func checksumIn(name string) (sum string, valid bool) {
+	sum, valid = strings.CutSuffix(name, ".tar")
+	decoded, err := hex.DecodeString(sum)
+	return sum, valid && err == nil && len(decoded) == sha256.Size
+}
 
 func (a *archives) file(sum string) string { return filepath.Join(a.dir, sum+".tar") }
 
@@ -118,15 +124,15 @@ func (a *archives) offer(ctx context.Context, now time.Time) error {
 		return err
 	}
 	for _, entry := range copies {
-		name := archiveName.FindStringSubmatch(entry.Name())
-		if name == nil {
+		sum, valid := checksumIn(entry.Name())
+		if !valid {
 			continue
 		}
-		if sum := name[1]; !slices.Contains(stored, sum) {
+		if !slices.Contains(stored, sum) {
 			err = a.store(ctx, sum, now)
 		}
-		if err == nil && name[1] != a.current {
-			err = os.Remove(a.file(name[1]))
+		if err == nil && sum != a.current {
+			err = os.Remove(a.file(sum))
 		}
 		if err != nil {
 			return err
@@ -185,14 +191,14 @@ func (a *archives) fetch(ctx context.Context, sum string) error {
 
 // serve needs no sign-in: the agent is public code, and holds no credential.
 func (a *archives) serve(c echo.Context) error {
-	name := archiveName.FindStringSubmatch(c.Param("name"))
-	if name == nil {
+	sum, valid := checksumIn(c.Param("name"))
+	if !valid {
 		return echo.ErrNotFound
 	}
 	// A drain has many nodes ask at once.
-	_, err, _ := a.copying.Do(name[1], func() (any, error) { return nil, a.fetch(c.Request().Context(), name[1]) })
+	_, err, _ := a.copying.Do(sum, func() (any, error) { return nil, a.fetch(c.Request().Context(), sum) })
 	if err != nil {
 		return err
 	}
-	return echo.StaticFileHandler(name[0], os.DirFS(a.dir))(c)
+	return echo.StaticFileHandler(c.Param("name"), os.DirFS(a.dir))(c)
 }

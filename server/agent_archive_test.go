@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -41,7 +41,7 @@ func wantArchive(t *testing.T, a *archives, release string, status int) {
 }
 
 func emptyDatabase(t *testing.T) *model.DB {
-	db, err := model.Open(t.Context(), filepath.Join(t.TempDir(), "yurt.db"))
+	db, err := model.Open(t.Context(), pgtest.Location(t))
 	check(t, err)
 	t.Cleanup(db.Close)
 	return db
