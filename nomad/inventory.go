@@ -54,7 +54,7 @@ func (c *Client) Uses(ctx context.Context, ref JobRef) (uses JobUses, err error)
 		return uses, err
 	}
 	for group, task := range (&Job{spec: spec}).tasks() {
-		if secrets := path.Join("nomad/jobs", *spec.ID, valueOf(group.Name), task.Name); variablePath.MatchString(secrets) {
+		if secrets := path.Join("nomad/jobs", *spec.ID, valueOf(group.Name), task.Name); variablePath().MatchString(secrets) {
 			uses.SecretPaths = append(uses.SecretPaths, secrets)
 		}
 		for _, request := range group.Volumes {

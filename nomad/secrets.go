@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -52,7 +53,7 @@ type TaskSecrets struct {
 	Items map[string]string
 }
 
-var variablePath = regexp.MustCompile(`^[\w~/-]{1,128}$`)
+var variablePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w~/-]{1,128}$`) })
 
 // MoveSecrets makes each task that names a secret read it from a Nomad Variable,
 // so that the job spec, which many can see, holds none. Call it after Amend.
@@ -63,7 +64,7 @@ func (j *Job) MoveSecrets() ([]TaskSecrets, error) {
 			continue
 		}
 		secrets := TaskSecrets{Path: "nomad/jobs/" + *j.spec.ID + "/" + valueOf(group.Name) + "/" + task.Name, Items: map[string]string{}}
-		if !variablePath.MatchString(secrets.Path) {
+		if !variablePath().MatchString(secrets.Path) {
 			return nil, &Fault{Path: taskPath(group, task),
 				Message: "a task that uses secrets, and its group, need short names of letters, digits, - and _"}
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -19,7 +20,7 @@ import (
 // Nomad holds at most 64 KiB of secrets for one task.
 const longestValue = 32 << 10
 
-var identifier = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`) })
 
 // Service is the use cases of globals, secrets and job defaults.
 type Service struct {
@@ -30,7 +31,7 @@ type Service struct {
 
 // CheckName refuses a name that a template could not write after "global." or "secret.".
 func CheckName(name string) error {
-	if !identifier.MatchString(name) {
+	if !identifier().MatchString(name) {
 		return wire.FieldErrors{"name": "must be up to 64 letters, digits, _ and -, and start with a letter or _"}
 	}
 	return nil

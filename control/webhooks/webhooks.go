@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -26,7 +27,7 @@ const (
 	mostPatterns    = 50
 )
 
-var eventPattern = regexp.MustCompile(`^(\*|[a-z_*-]{1,40}\.[a-z_*-]{1,40})$`)
+var eventPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\*|[a-z_*-]{1,40}\.[a-z_*-]{1,40})$`) })
 
 // Service is the use cases of webhooks.
 type Service struct {
@@ -70,7 +71,7 @@ func checked(request wire.NewWebhook) (hook model.Webhook, err error) {
 		return hook, wire.FieldErrors{"events": fmt.Sprintf("must be at most %d", mostPatterns)}
 	}
 	for _, typed := range request.Events {
-		if !eventPattern.MatchString(names.Fold(typed)) {
+		if !eventPattern().MatchString(names.Fold(typed)) {
 			return hook, wire.FieldErrors{"events": fmt.Sprintf("must be like space.failed or user.*, which %.90q is not", typed)}
 		}
 		hook.Events = append(hook.Events, names.Fold(typed))
