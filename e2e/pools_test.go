@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 )
 
 // pooledTemplate has a home, in which each script leaves a line.
@@ -317,7 +319,21 @@ func TestLocalModeKeepsAShellWarmThroughRestarts(t *testing.T) {
 	}
 }
 
+// copyDatabase puts a stopped server's SQLite files in the place of others, as a restore of a disk would.
+func copyDatabase(t *testing.T, from, to string) {
+	t.Helper()
+	for _, stale := range must(filepath.Glob(to + "/yurt.db*"))(t) {
+		check(t, os.Remove(stale))
+	}
+	for _, file := range must(filepath.Glob(from + "/yurt.db*"))(t) {
+		check(t, os.WriteFile(filepath.Join(to, filepath.Base(file)), must(os.ReadFile(file))(t), 0o600))
+	}
+}
+
 func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
+	if pgtest.Chosen() {
+		t.Skip("it puts back SQLite's files")
+	}
 	t.Parallel()
 	s := startServer(t, localMode("raw_exec"))
 	ctx, me, backup := t.Context(), s.Admin, t.TempDir()
