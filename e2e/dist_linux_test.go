@@ -87,7 +87,7 @@ func testPlacedAgainAfterUpgrade(t *testing.T, me *installed, r release, nomad *
 	}
 }
 
-// The working tree is the repository, and the machine's module cache the only source of other modules.
+// The working tree is the repository, and the machine's module cache the first source of other modules.
 // With -trimpath their compiled packages come from the build cache.
 func TestGoInstall(t *testing.T) {
 	t.Parallel()
@@ -99,10 +99,10 @@ func TestGoInstall(t *testing.T) {
 		runIn(t, needs.RepoRoot(), []string{"GIT_DIR=" + repository, "GIT_WORK_TREE=.", "GIT_CONFIG_GLOBAL=/dev/null"},
 			git, append([]string{"-c", "user.name=Yurt", "-c", "user.email=yurt@example.com"}, args...)...)
 	}
-	cache := strings.TrimSpace(runIn(t, dir, nil, "go", "env", "GOMODCACHE"))
+	cache, proxy, _ := strings.Cut(strings.TrimSpace(runIn(t, dir, nil, "go", "env", "GOMODCACHE", "GOPROXY")), "\n")
 	runIn(t, dir, []string{
 		"GOBIN=" + dir, "GOMODCACHE=" + filepath.Join(dir, "modules"), "GOFLAGS=-trimpath -modcacherw",
-		"GOPROXY=file://" + cache + "/cache/download", "GOPRIVATE=" + module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
+		"GOPROXY=file://" + cache + "/cache/download," + proxy, "GOPRIVATE=" + module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 	}, "go", "install", "-ldflags=-s -w", module+"/cmd/yurt@v0.9.9", module+"/cmd/yurt-agent@v0.9.9")
 
