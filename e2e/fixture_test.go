@@ -18,6 +18,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
 	_ "github.com/yurt-spaces/yurt/model" // for its SQLite driver
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
@@ -37,6 +38,7 @@ func TestWriteFixture(t *testing.T) {
 	fixtureSpaces(t, s, ana)
 	fixtureStorage(t, s, cluster)
 	fixtureLostNode(t, s, cluster, ana)
+	fixtureWaiting(t, ana)
 	s.Signal(t, syscall.SIGTERM)
 	defer s.Start(t)
 	saveFixture(t, s)
@@ -93,6 +95,7 @@ func fixtureSpaces(t *testing.T, s *yurtServer, ana *user) {
 	must(s.Admin.StartRollout(ctx, wire.NewRollout{Kind: wire.RestartRollout, Template: "dev"}, client.UntilSettled))(t)
 	check(t, ana.ShareSpace(ctx, "api", wire.Guest{Kind: wire.GroupGuest, Name: "platform", Level: wire.ToUse}))
 	check(t, ana.Share(ctx, "api", 8080, wire.SignedIn))
+	ana.CLI(t, "run", "--template", "dev", "--", "true")
 }
 
 // fixtureStorage takes a snapshot, and has the doctor release a claim.
@@ -119,6 +122,18 @@ func fixtureLostNode(t *testing.T, s *yurtServer, cluster *nomadtest.Cluster, an
 	ana.Await(t, "api", wire.Starting, "Waiting for a node")
 }
 
+// fixtureWaiting asks for what needs no node in order to be recorded.
+func fixtureWaiting(t *testing.T, ana *user) {
+	ctx, template := t.Context(), ana.NewTemplate(t, rawTemplate("", ""))
+	must(ana.ResizePool(ctx, template, wire.PoolSize{Size: 1}, client.NoWait))(t)
+	await.Until(t, "the pool has a space", func() error {
+		if pool := must(ana.Pools(ctx, template))(t)[0]; pool.Starting == 0 {
+			return fmt.Errorf("it is %+v", pool)
+		}
+		return nil
+	})
+}
+
 // saveFixture packs the database and its key as a backup does.
 func saveFixture(t *testing.T, s *yurtServer) {
 	db := must(sql.Open("sqlite3", filepath.Join(s.DataDir, "yurt.db")))(t)
@@ -132,7 +147,8 @@ func saveFixture(t *testing.T, s *yurtServer) {
 			t.Errorf("table %s has no rows; have this test use the feature that fills it", table)
 		}
 	}
-	must(db.Exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"))(t)
+	// The start of an agent stands in for its megabytes.
+	must(db.Exec("UPDATE agent_archives SET gzipped = substr(gzipped, 1, 64); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"))(t)
 	content := string(must(os.ReadFile(filepath.Join(s.DataDir, "yurt.db")))(t))
 	for _, path := range []string{os.TempDir() + "/", needs.RepoRoot()} {
 		if at := strings.Index(content, path); at >= 0 {

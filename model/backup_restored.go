@@ -53,18 +53,14 @@ func (tx *Tx) keepThrowaways() error {
 	return tx.db.Model(&Throwaway{}).Where("ending = ''").Updates(map[string]any{"ending": wire.RunAbandoned, "kept": true}).Error
 }
 
-// forgetUnclaimed lets go of warm spaces. Someone may have claimed one since, and its pool would
-// erase it or hand it to another. With no tombstone, its job and volumes are left to the doctor.
+// forgetUnclaimed lets go of warm spaces. Someone may have claimed one since, and its
+// pool could discard it before its agent is back to say so.
 func (tx *Tx) forgetUnclaimed() error {
-	const unclaimed = "SELECT id FROM spaces WHERE owner_id IS NULL AND wanted <> @deleted"
-	for _, statement := range []string{
-		"DELETE FROM volumes WHERE scope = @own AND id IN (SELECT volume_id FROM mounts WHERE space_id IN (" + unclaimed + "))",
-		"DELETE FROM mounts WHERE space_id IN (" + unclaimed + ")",
-		"DELETE FROM spaces WHERE id IN (" + unclaimed + ")",
-	} {
-		if err := tx.db.Exec(statement, map[string]any{"deleted": WantDeleted, "own": wire.PerSpace}).Error; err != nil {
+	unclaimed, err := all[Space](tx.db.Where("owner_id IS NULL AND wanted <> ?", WantDeleted))
+	for _, space := range unclaimed {
+		if err := tx.Disown(space.ID); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }

@@ -114,18 +114,21 @@ func TestVersion1ConfigAndStatus(t *testing.T) {
 		Space: "api", Owner: "ana", Shell: "zsh", Env: map[string]string{"A": "b"}, Dotfiles: "https://example.com/d.git",
 		Startup: Script{Text: "make", Timeout: time.Second}, Shutdown: Script{Text: "sync"},
 		Apps: []App{{Name: "editor", Port: 8080, Command: "serve", Health: "/up"}}, HostKey: []byte{1, 2, 3}, Stopping: true,
+		Unowned: true, Prepare: Script{Text: "fetch"}, PrepareEnv: map[string]string{"C": "d"},
 	}))
 	a.wantMessage(a.control, 16, `{"Space":"api","Owner":"ana","Shell":"zsh","Env":{"A":"b"},"Dotfiles":"https://example.com/d.git",
 		"Startup":{"Text":"make","Timeout":1000000000},"Shutdown":{"Text":"sync","Timeout":0},
-		"Apps":[{"Name":"editor","Port":8080,"Command":"serve","Health":"/up"}],"HostKey":"AQID","Stopping":true}`)
+		"Apps":[{"Name":"editor","Port":8080,"Command":"serve","Health":"/up"}],"HostKey":"AQID","Stopping":true,
+		"Unowned":true,"Prepare":{"Text":"fetch","Timeout":0},"PrepareEnv":{"C":"d"}}`)
 
-	for text, phase := range map[string]Phase{"starting": PhaseStarting, "ready": PhaseReady, "stopped": PhaseStopped} {
-		a.send(a.control, 17, `{"Phase":"`+text+`","Problem":"p","DotfilesProblem":"d","ShutdownProblem":"s","Ports":[22],
+	phases := map[string]Phase{"preparing": PhasePreparing, "warm": PhaseWarm, "starting": PhaseStarting, "ready": PhaseReady, "stopped": PhaseStopped}
+	for text, phase := range phases {
+		a.send(a.control, 17, `{"Phase":"`+text+`","Prepared":true,"Problem":"p","DotfilesProblem":"d","ShutdownProblem":"s","Ports":[22],
 			"Apps":{"a":"starting","b":"healthy","c":"unhealthy"},"Terminals":["main"],"SSHClients":2,
 			"Usage":{"CPU":0.5,"Memory":1,"MemoryLimit":2,"Disk":3,"DiskLimit":4},
 			"LastUsed":"2020-01-01T00:00:00Z","LastActive":"2020-01-02T00:00:00Z"}`)
 		want := Status{
-			Phase: phase, Problem: "p", DotfilesProblem: "d", ShutdownProblem: "s", Ports: []int{22},
+			Phase: phase, Prepared: true, Problem: "p", DotfilesProblem: "d", ShutdownProblem: "s", Ports: []int{22},
 			Apps: map[string]AppState{"a": AppStarting, "b": AppHealthy, "c": AppUnhealthy}, Terminals: []string{"main"}, SSHClients: 2,
 			Usage:    Usage{CPU: 0.5, Memory: 1, MemoryLimit: 2, Disk: 3, DiskLimit: 4},
 			LastUsed: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), LastActive: time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC),
