@@ -110,6 +110,7 @@ func TestLocalModeIsRestoredUpgradedAndMoved(t *testing.T) {
 	options.Database = onSQLite
 	s, url := startServer(t, options), pgtest.URL(t)
 	me, backup := s.Admin, filepath.Join(t.TempDir(), "yurt.tar.gz")
+	withoutWarmShell(t, s)
 	space := me.NewSpace(t, "shell")
 	me.Sh(t, space.ID, "echo precious > note")
 	agent := me.agentOf(t, space.ID)
