@@ -33,7 +33,7 @@ func (c *Client) Spaces(ctx context.Context, q wire.SpaceQuery) ([]wire.Space, e
 	for {
 		page, err := call[wire.Page[wire.Space]](ctx, c, http.MethodGet, "/spaces"+query(
 			"all", q.All, "owner", q.Owner, "template", q.Template, "state", q.State, "outdated", q.Outdated,
-			"unused", q.Unused, "search", q.Search, "limit", q.Limit, "cursor", q.Cursor), nil)
+			"node", q.Node, "pool", q.Pool, "unused", q.Unused, "search", q.Search, "limit", q.Limit, "cursor", q.Cursor), nil)
 		spaces = append(spaces, page.Items...)
 		if q.Cursor = page.Next; err != nil || page.Next == "" {
 			return spaces, err

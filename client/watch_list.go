@@ -14,7 +14,7 @@ import (
 // WatchSpaces passes on a snapshot of the spaces that a query selects, and then each change.
 // It returns only with an error: that of handle, or why the connection ended.
 func (c *Client) WatchSpaces(ctx context.Context, q wire.SpaceQuery, handle func(wire.ListEvent) error) error {
-	body, err := c.open(ctx, http.MethodGet, "/watch/spaces"+query("all", q.All, "owner", q.Owner,
+	body, err := c.open(ctx, http.MethodGet, "/watch/spaces"+query("all", q.All, "owner", q.Owner, "node", q.Node, "pool", q.Pool,
 		"template", q.Template, "state", q.State, "outdated", q.Outdated, "unused", q.Unused, "search", q.Search), nil)
 	if err != nil {
 		return err

@@ -20,13 +20,14 @@ type twoNodeOptions struct {
 	Second local.ClientOptions // named "second" unless it says otherwise
 	// NodePolicy is the flag of `yurt admin nomad-policy` whose policy the token has too: "--nodes", "--view-nodes" or none.
 	NodePolicy string
+	MorePolicy string // in Nomad's ACL language
 }
 
 // startOnTwoNodes runs a server whose token has no more rights than the policies that it prints.
 func startOnTwoNodes(t testing.TB, options twoNodeOptions) *twoNodes {
 	t.Helper()
 	namespace := []string{"--namespace", nomadtest.SpacesNamespace}
-	policy := printedPolicy(t, namespace...)
+	policy := printedPolicy(t, namespace...) + options.MorePolicy + "\n"
 	if options.NodePolicy != "" {
 		policy += printedPolicy(t, options.NodePolicy)
 	}

@@ -19,6 +19,7 @@ type JobState struct {
 	Run      int
 	Revision uint64
 	Task     string // where people work
+	Pool     string // the node pool that it asks for, which may be AnyPool
 
 	// Alloc is the newest allocation of the group where people work, of any run.
 	Alloc *Alloc
@@ -130,7 +131,7 @@ func (c *Client) Observe(ctx context.Context, ref JobRef) (JobState, error) {
 func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationListStub) JobState {
 	run, _ := strconv.Atoi(job.Meta[metaRun])
 	state := JobState{
-		Exists: true, Stopped: *job.Stop, Run: run, Revision: *job.JobModifyIndex,
+		Exists: true, Stopped: *job.Stop, Run: run, Revision: *job.JobModifyIndex, Pool: valueOf(job.NodePool),
 		Task: job.Meta[metaTask], Tasks: map[string]string{}, OutOfContact: map[string]string{}, Down: map[string]string{},
 	}
 	state.Scheduling = slices.ContainsFunc(evals, func(eval *api.Evaluation) bool {

@@ -123,7 +123,11 @@ func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates
 			_, _, err := c.calls.CSIVolumes().Create(volume, options)
 			return volume.ID, err
 		}
-		reply, _, err := c.calls.HostVolumes().Create(&api.HostVolumeCreateRequest{Volume: hostVolume(ref, spec)}, options)
+		volume := hostVolume(ref, spec)
+		if err := c.keepToNodesInService(ctx, volume); err != nil {
+			return "", err
+		}
+		reply, _, err := c.calls.HostVolumes().Create(&api.HostVolumeCreateRequest{Volume: volume}, options)
 		if err != nil {
 			return "", err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/templates/starters"
 	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
@@ -36,7 +37,10 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 	list := spaceList{needsPassword: !me.HasPassword, query: wire.SpaceQuery{
 		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Cursor: r.QueryParam("cursor"), Limit: spacesPerPage,
 		Outdated: r.QueryParam("only") == "outdated", Unused: r.QueryParam("only") == "unused",
+		Owner: r.QueryParam("owner"), Template: r.QueryParam("template"), State: wire.State(r.QueryParam("state")),
+		Node: r.QueryParam("node"), Pool: r.QueryParam("pool"),
 	}}
+	list.query.All = list.query.All || list.query.Owner != "" && access.SeesAll(r.who)
 	if list.query.Unused {
 		period, err := d.Schedules.UnusedPeriod(r.ctx, r.who)
 		if err != nil {
@@ -64,11 +68,20 @@ func (l spaceList) only() string {
 func (l spaceList) url(all bool, cursor string) string { return l.filtered(all, l.only(), cursor) }
 
 func (l spaceList) filtered(all bool, only, cursor string) string {
+	q := l.query
+	pairs := []string{"only", only, "search", q.Search, "cursor", cursor, "template", q.Template, "state", string(q.State), "node", q.Node, "pool", q.Pool}
 	if all {
-		return link("/spaces", "all", "true", "only", only, "search", l.query.Search, "cursor", cursor)
+		pairs = append(pairs, "all", "true", "owner", q.Owner)
 	}
-	return link("/spaces", "only", only, "search", l.query.Search, "cursor", cursor)
+	return link("/spaces", pairs...)
 }
+
+// narrowed reports whether any of the further filters is set.
+func (l spaceList) narrowed() bool {
+	return l.query.Owner+l.query.Template+string(l.query.State)+l.query.Node+l.query.Pool != ""
+}
+
+var spaceStates = []wire.State{wire.Running, wire.Starting, wire.Stopping, wire.Stopped, wire.Failed, wire.Deleting}
 
 func (l spaceList) filters() []ui.Link {
 	filter := func(label, only string) ui.Link {

@@ -77,6 +77,8 @@ type SpaceQuery struct {
 	All      bool   `query:"all" doc:"Every space that the caller may see, rather than those that are the caller's own or shared with them."`
 	Owner    string `query:"owner"`
 	Template string `query:"template"`
+	Node     string `query:"node" maxLength:"255" doc:"The name of the node that they run on, or last ran on."`
+	Pool     string `query:"pool" maxLength:"128" doc:"The node pool that they run in, or last ran in."`
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
 	Outdated bool   `query:"outdated"`
 	Unused   bool   `query:"unused" doc:"Only those that nobody has used for the period that admins set."`

@@ -28,16 +28,21 @@ func listCommand() *cobra.Command {
 		Use: "list", Aliases: []string{"ls"}, Short: "List spaces", Args: cobra.NoArgs,
 		Example: `  yurt list
   yurt list --all --state failed --json
+  yurt list --all --node worker-3
   yurt list --watch`,
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "every space that you may see, not just your own")
 	cmd.Flags().StringVar(&query.Owner, "owner", "", "only this user's")
 	cmd.Flags().StringVarP(&query.Template, "template", "t", "", "only those of this template")
+	cmd.Flags().StringVar(&query.Node, "node", "", "only those that run or last ran on this node")
+	cmd.Flags().StringVar(&query.Pool, "pool", "", "only those that run or last ran in this node pool")
 	cmd.Flags().StringVar((*string)(&query.State), "state", "", "only those in this state")
 	cmd.Flags().BoolVar(&query.Outdated, "outdated", false, "only those whose template has another version for new spaces")
 	cmd.Flags().BoolVar(&query.Unused, "unused", false, "only those that nobody has used for long")
 	completeFlag(cmd, "owner", userNames)
 	completeFlag(cmd, "template", templateNames)
+	completeFlag(cmd, "node", nodeNames)
+	completeFlag(cmd, "pool", nodePoolNames)
 	completeFlag(cmd, "state", choices(wire.Stopped, wire.Starting, wire.Running, wire.Stopping, wire.Failed, wire.Deleting))
 	gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
 		return s.api.Spaces(ctx, query)
@@ -107,6 +112,8 @@ func showCommand() *cobra.Command {
 			})},
 			{"Job", space.Job.ID + " in " + space.Job.Namespace},
 			{"Node", space.Node},
+			{"Node pool", space.NodePool},
+			{"Pinned to", space.PinnedNode},
 			{"Created", space.CreatedAt},
 			{"Last used", instant(space.LastUsedAt) + when(space.Unused, " (unused)")},
 		}, scheduleFields(space)...)...)

@@ -34,7 +34,7 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
 	release := f.reserved && f.ended()
-	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID {
+	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID && space.NodePool == f.space.NodePool {
 		return nil
 	}
 	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved, release) })
@@ -77,6 +77,10 @@ func takeNotice(space *model.Space, f facts) (notices []string) {
 	}
 	allocID := f.job.LiveAllocID()
 	if allocID != "" {
+		// Only control/nodes can tell which pool a job that may run in any has landed in.
+		if f.job.Pool != nomad.AnyPool || space.NodePool == "" || space.NodeID != f.job.Alloc.NodeID {
+			space.NodePool = f.job.Pool
+		}
 		space.Node, space.NodeID = f.job.Alloc.Node, f.job.Alloc.NodeID
 		if allocID != space.AllocID && f.wasReady() && space.Wanted == model.WantRunning {
 			notices = append(notices, fmt.Sprintf("Nomad started the space afresh on node %s", space.Node))

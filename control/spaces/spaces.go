@@ -89,6 +89,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 	}
 	filter := model.SpaceFilter{
 		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
+		Node: strings.TrimSpace(query.Node), NodePool: strings.TrimSpace(query.Pool),
 		State: query.State, Outdated: query.Outdated, Unused: query.Unused, Limit: query.Limit + 1, // the extra one shows whether a page follows
 	}
 	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.SeesAll(who) {

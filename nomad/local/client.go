@@ -17,6 +17,9 @@ type ClientOptions struct {
 	Name   string
 	Pool   string // "" is the default pool; Nomad creates any other
 	Docker string // Docker's endpoint; "" leaves the driver out
+	// Config, if set, says how the client joins, in place of Pool and Docker. It gets the
+	// Node's certificates, runs only raw_exec tasks, and is kept to loopback and its folder.
+	Config string
 }
 
 // Client is a further client node on the same machine, which makes a cluster of a Node. It shares
@@ -62,11 +65,15 @@ func (c *Client) prepare() error {
 		return err
 	}
 	config := c.node.config(st)
+	if config.Name = c.Name; c.Config != "" {
+		c.process.role, c.process.baseFile = "confined", filepath.Join(c.dir, "base.hcl")
+		return errors.Join(replaceFile(c.process.baseFile, []byte(c.Config), 0o600), c.node.writeConfig(c.process, config))
+	}
 	drivers := slices.DeleteFunc(c.node.machine.drivers(), func(driver string) bool { return driver == Docker })
 	if c.Docker != "" {
 		drivers = append(drivers, Docker)
 	}
-	config.Name, config.Pool, config.StateDir = c.Name, c.Pool, c.stateDir()
+	config.Pool, config.StateDir = c.Pool, c.stateDir()
 	config.Docker, config.Drivers = c.Docker, strings.Join(drivers, ",")
 	return c.node.writeConfig(c.process, config)
 }

@@ -22,6 +22,7 @@ const (
 type process struct {
 	role, program                string
 	configFile, pidFile, logFile string
+	baseFile                     string        // a configuration that configFile is laid over, if any
 	exited                       chan struct{} // nil unless this program started it
 }
 
@@ -77,7 +78,11 @@ func (p *process) launch(ctx context.Context, env []string) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(p.program, "agent", "-config", p.configFile)
+	cmd := exec.Command(p.program, "agent")
+	if p.baseFile != "" {
+		cmd.Args = append(cmd.Args, "-config", p.baseFile)
+	}
+	cmd.Args = append(cmd.Args, "-config", p.configFile)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = env, "/", log, log, ownSession()
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting the Nomad %s: %w", p.role, err)

@@ -1,0 +1,183 @@
+package nodes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/nomad"
+)
+
+const defaultDeadline = "1h"
+
+// mayChange authorizes a change, and sees to it that the change rests on a new survey.
+func (s *Service) mayChange(who model.Actor) error {
+	err := access.Require(who, access.ManageCluster)
+	if err == nil {
+		s.surveys.outdated.Store(true)
+	}
+	return err
+}
+
+// record ends a change. If Nomad made it, it is stored and audited even though the caller has hung up.
+func (s *Service) record(ctx context.Context, who model.Actor, outcome error, store func(*model.Tx) error) error {
+	s.rights.outdated.Store(true)
+	s.surveys.outdated.Store(true)
+	if outcome != nil {
+		return outcome
+	}
+	return s.DB.Change(context.WithoutCancel(ctx), who, func(tx *model.Tx) error {
+		tx.AnnounceNodes()
+		return store(tx)
+	})
+}
+
+// SetInService says whether new work may go to a node. Either way it ends a drain, and nothing that runs.
+func (s *Service) SetInService(ctx context.Context, who model.Actor, ref string, inService bool) (wire.Node, error) {
+	if err := s.mayChange(who); err != nil {
+		return wire.Node{}, err
+	}
+	node, err := s.Get(ctx, who, ref)
+	if err != nil {
+		return node, err
+	}
+	if node.State == wire.NodeDraining {
+		err = s.Nomad.EndDrain(ctx, node.ID, inService)
+	}
+	if err == nil {
+		err = s.Nomad.SetInService(ctx, node.ID, inService)
+	}
+	err = s.record(ctx, who, err, func(tx *model.Tx) error {
+		change := wire.FieldChange{Field: "in_service", Old: strconv.FormatBool(node.Eligible), New: strconv.FormatBool(inService)}
+		return errors.Join(tx.RemovePendingDrain(node.ID), tx.Record("node.update", node.Name, node.ID, change))
+	})
+	if err != nil {
+		return node, err
+	}
+	return s.Get(ctx, who, node.ID)
+}
+
+// Drain takes a node out of service and empties it: spaces move or, if they cannot, stop. No volume is touched.
+func (s *Service) Drain(ctx context.Context, who model.Actor, ref string, drain wire.Drain) (wire.NodeImpact, error) {
+	if err := s.mayChange(who); err != nil {
+		return wire.NodeImpact{}, err
+	}
+	deadline, err := time.ParseDuration(cmp.Or(strings.TrimSpace(drain.Deadline), defaultDeadline))
+	if err != nil || deadline <= 0 {
+		return wire.NodeImpact{}, wire.FieldErrors{"deadline": "must be a length of time, such as 30m or 2h"}
+	}
+	impact, err := s.Impact(ctx, who, ref)
+	if err != nil {
+		return impact, err
+	}
+	node := impact.Node
+	if node.State.Dead() {
+		return impact, model.Errorf(model.ErrConflict, "node %s is %s, so nothing on it can be ended in good order; bring it back, or remove it", node.Name, node.State)
+	}
+	return impact, s.record(ctx, who, s.Nomad.SetInService(ctx, node.ID, false), func(tx *model.Tx) error {
+		if err := s.vacate(tx, impact, "drained", hasShutdownScript); err != nil {
+			return err
+		}
+		if err := tx.PutPendingDrain(model.PendingDrain{NodeID: node.ID, Deadline: deadline}); err != nil {
+			return err
+		}
+		return tx.Record("node.drain", node.Name, node.ID, wire.FieldChange{Field: "deadline", New: deadline.String()})
+	})
+}
+
+// hasShutdownScript picks the spaces that cannot be left to Nomad, which would end them without it.
+func hasShutdownScript(q model.Queries, space *model.Space) (bool, error) {
+	launch, err := q.Launch(space.ID)
+	if err != nil {
+		return false, err
+	}
+	setup, err := render.SetupOf(launch)
+	return setup.Shutdown().Text != "", err
+}
+
+// Remove has Nomad forget a dead node, on the caller's word that it runs nothing any more. No volume is touched.
+func (s *Service) Remove(ctx context.Context, who model.Actor, ref string) (wire.NodeImpact, error) {
+	if err := s.mayChange(who); err != nil {
+		return wire.NodeImpact{}, err
+	}
+	survey, node, err := s.find(ctx, who, ref)
+	if err != nil {
+		return wire.NodeImpact{}, err
+	}
+	tenants := slices.DeleteFunc(slices.Clone(survey.Tenants[node.ID]), func(tenant nomad.Tenant) bool { return tenant.SpaceID == "" })
+	if err := s.checkDead(node, tenants); err != nil {
+		return wire.NodeImpact{}, err
+	}
+	impact, err := s.impact(ctx, node, survey.Tenants[node.ID])
+	if err != nil {
+		return impact, err
+	}
+	return impact, s.record(ctx, who, s.Nomad.RemoveNode(ctx, node.ID), func(tx *model.Tx) error {
+		for _, tenant := range tenants {
+			if err := tx.WriteOff(tenant.SpaceID, tenant.AllocID); err != nil {
+				return err
+			}
+		}
+		// Nomad does not replace an allocation that was out of contact, so each takes a new run.
+		if err := s.vacate(tx, impact, "removed", func(model.Queries, *model.Space) (bool, error) { return true, nil }); err != nil {
+			return err
+		}
+		return errors.Join(tx.RemovePendingDrain(node.ID), tx.Record("node.remove", node.Name, node.ID))
+	})
+}
+
+func (s *Service) checkDead(node wire.Node, tenants []nomad.Tenant) error {
+	if !node.State.Dead() {
+		return model.Errorf(model.ErrConflict, "node %s is %s, and only a dead node can be removed; drain it, then switch it off", node.Name, node.State)
+	}
+	for _, tenant := range tenants {
+		if agent := s.Agents.State(tenant.SpaceID); agent.Connected && agent.AllocID == tenant.AllocID {
+			return model.Errorf(model.ErrConflict,
+				"node %s is not dead, since spaces on it still talk to Yurt; bring back its Nomad client, or switch the machine off", node.Name)
+		}
+	}
+	return nil
+}
+
+// vacate stops the spaces that cannot move, restarts those of the others that need it, and tells each one why.
+func (s *Service) vacate(tx *model.Tx, impact wire.NodeImpact, fate string, needsRestart func(model.Queries, *model.Space) (bool, error)) error {
+	node := impact.Node
+	for i, affected := range slices.Concat(impact.Moving, impact.Stranded) {
+		space, err := tx.Space(affected.ID)
+		if errors.Is(err, model.ErrNotFound) || err == nil && space.Wanted != model.WantRunning {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		note, restart := fmt.Sprintf("Node %s was %s, so the space moves to another", node.Name, fate), false
+		if i < len(impact.Moving) {
+			restart, err = needsRestart(tx.Queries, space)
+		} else {
+			note = fmt.Sprintf("Node %s was %s, and the space cannot move: %s", node.Name, fate, affected.Reason)
+			err = s.Spaces.Halt(tx, space, note)
+		}
+		if err != nil {
+			return err
+		}
+		if restart {
+			space.Want(model.WantRunning)
+		}
+		if err := tx.SaveSpace(space); err != nil {
+			return err
+		}
+		if err := tx.Note(space, wire.Requested, note); err != nil {
+			return err
+		}
+	}
+	return nil
+}

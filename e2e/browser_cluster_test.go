@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/nomad/local"
+)
+
+func TestBrowserCluster(t *testing.T) {
+	t.Parallel()
+	s := startOnTwoNodes(t, twoNodeOptions{NodePolicy: "--nodes"})
+	spaces := s.spacesOnSecond(t, rawTemplate("", ""), homeByPath)
+	free, rooted := spaces[0], spaces[1]
+	b := signedIn(t, s.NewUser(t, "admin"))
+
+	b.Visit("/cluster")
+	b.See("#node-"+s.Second.ID, rooted.Name+"@admin")
+	b.Press("New pool")
+	b.Fill("Name", "gpu")
+	b.Press("Create pool")
+	b.See("#node-pool-gpu", "0 of 0 in service")
+	third := s.Cluster.AddClient(t, local.ClientOptions{Name: "third", Pool: "gpu"})
+	b.See("#node-"+third.ID, "In service")
+	b.Audit("cluster")
+	check(t, third.Remove(t.Context()))
+	b.See("#node-pool-gpu", "0 of 0 in service")
+	if rows := b.Count("#nodes tbody tr"); rows != 2 {
+		t.Errorf("got %d nodes after the third has left", rows)
+	}
+
+	b.Press("second")
+	b.Press("Drain…")
+	b.See("#moving", free.Name)
+	b.See("#stranded", `Its host volume "home" is on the node's disk`)
+	b.Audit("node-drain")
+	b.Press("Drain the node")
+	b.See("#node", "Out of service")
+	s.Admin.AwaitOn(t, free.ID, local.NodeName, "default")
+	s.Admin.Await(t, rooted.ID, wire.Stopped, "cannot move")
+	b.Press("Put in service")
+	b.See("#node", "Take out of service")
+	b.Audit("node")
+
+	b.Press("All that run or last ran here")
+	b.See("#spaces", rooted.Name)
+	if rows := b.Count("#spaces tbody tr"); rows != 1 {
+		t.Errorf("got %d spaces of the second node, want the one that stayed", rows)
+	}
+	b.Audit("spaces-filtered")
+	b.Visit("/cluster/join?pool=gpu")
+	b.See("main", `node_pool = "gpu"`)
+	b.Audit("node-add")
+}

@@ -1,0 +1,97 @@
+package nomad
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
+)
+
+// Move is what would become of a job without one of the nodes.
+type Move struct {
+	Obstacle string   // why no other node would take it; empty if one would
+	Leaves   []string // the host volumes that it writes to, of which another node has its own
+}
+
+// PlanMoves asks Nomad's scheduler, for each job by itself, whether it could run off a node. It changes nothing.
+func (c *Client) PlanMoves(ctx context.Context, nodeID string, jobs []JobRef) ([]Move, error) {
+	moves := make([]Move, len(jobs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(callsAtOnce)
+	for i, ref := range jobs {
+		group.Go(func() (err error) {
+			if moves[i], err = c.planMove(ctx, nodeID, ref); complaintOf(err) != "" {
+				moves[i].Obstacle, err = "Nomad would not place its job again: "+err.Error(), nil
+			}
+			return err
+		})
+	}
+	return moves, group.Wait()
+}
+
+func (c *Client) planMove(ctx context.Context, nodeID string, ref JobRef) (move Move, err error) {
+	job, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
+		return c.calls.Jobs().Info(c.JobID(ref.SpaceID), options)
+	})
+	if err != nil {
+		return move, err
+	}
+	for _, group := range job.TaskGroups {
+		for _, name := range slices.Sorted(maps.Keys(group.Volumes)) {
+			if volume := group.Volumes[name]; volume.Type != CSIVolume && !volume.ReadOnly {
+				move.Leaves = append(move.Leaves, volume.Source)
+			}
+		}
+	}
+
+	elsewhere := api.NewConstraint("${node.unique.id}", "!=", nodeID)
+	plan, err := call(ctx, callTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (*api.JobPlanResponse, error) {
+		plan, _, err := c.calls.Jobs().Plan(job.Constrain(elsewhere), false, options)
+		return plan, err
+	})
+	if err != nil || len(plan.FailedTGAllocs) == 0 {
+		return move, err
+	}
+	metric := plan.FailedTGAllocs[slices.Min(slices.Collect(maps.Keys(plan.FailedTGAllocs)))]
+	delete(metric.ConstraintFiltered, fmt.Sprint(elsewhere.LTarget, " != ", nodeID))
+	move.Obstacle = "apart from this one, " + explainPlacement(metric)
+	return move, nil
+}
+
+// HostVolumesOn lists the IDs of the host volumes that were created on a node.
+func (c *Client) HostVolumesOn(ctx context.Context, nodeID string) (ids []string, err error) {
+	for _, namespace := range c.config.Namespaces {
+		volumes, err := read(ctx, namespace, func(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
+			return c.calls.HostVolumes().List(&api.HostVolumeListRequest{NodeID: nodeID}, options)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, volume := range volumes {
+			ids = append(ids, volume.ID)
+		}
+	}
+	return ids, nil
+}
+
+// keepToNodesInService steers a new host volume. Nomad would put it on a drained node as
+// readily as on any other, where its space could not start. Without ReadNodes, it may.
+func (c *Client) keepToNodesInService(ctx context.Context, volume *api.HostVolume) error {
+	if volume.NodeID != "" || c.config.Agent.Volume != "" { // local mode has but one node
+		return nil
+	}
+	unfit, err := read(ctx, "", func(options *api.QueryOptions) ([]*api.NodeListStub, *api.QueryMeta, error) {
+		options.Filter = `SchedulingEligibility != "eligible" or Status != "ready"`
+		return c.calls.Nodes().List(options)
+	})
+	if denied(err) {
+		return nil
+	}
+	for _, node := range unfit {
+		volume.Constraints = append(volume.Constraints, api.NewConstraint("${node.unique.id}", "!=", node.ID))
+	}
+	return err
+}
