@@ -35,19 +35,25 @@ func TestBrowserCluster(t *testing.T) {
 	b.See("#stranded", `Its host volume "home" is on the node's disk`)
 	b.Audit("node-drain")
 	b.Press("Drain the node")
-	b.See("#node", "Out of service")
+	b.See(".header", "Out of service")
 	s.Admin.AwaitOn(t, free.ID, local.NodeName, "default")
 	s.Admin.Await(t, rooted.ID, wire.Stopped, "cannot move")
 	b.Press("Put in service")
-	b.See("#node", "Take out of service")
+	b.See(".header", "Take out of service")
 	b.Audit("node")
 
 	b.Press("All that run or last ran here")
-	b.See("#spaces", rooted.Name)
+	b.See("#spaces table", rooted.Name)
 	if rows := b.Count("#spaces tbody tr"); rows != 1 {
 		t.Errorf("got %d spaces of the second node, want the one that stayed", rows)
 	}
 	b.Audit("spaces-filtered")
+	inPage[bool](b, "choosing a state", `() => {
+		const state = document.querySelector("select[name=state]");
+		state.value = "running";
+		state.dispatchEvent(new Event("input", {bubbles: true}));
+	}`)
+	b.See("main", "No space matches")
 	b.Visit("/cluster/join?pool=gpu")
 	b.See("main", `node_pool = "gpu"`)
 	b.Audit("node-add")
