@@ -87,29 +87,44 @@ func testPlacedAgainAfterUpgrade(t *testing.T, me *installed, r release, nomad *
 	}
 }
 
-// The working tree is the repository, and the machine's module cache the first source of other modules.
-// With -trimpath their compiled packages come from the build cache.
+const module = "github.com/yurt-spaces/yurt"
+
+// releaseInGit commits the working tree to a new repository, and tags it with a version that follows from its content.
+func releaseInGit(t *testing.T) (repository, version string) {
+	repository = t.TempDir()
+	runIn(t, repository, nil, needs.Program(t, "git"), "init", "--quiet", "--bare")
+	git := func(args ...string) string {
+		return runIn(t, needs.RepoRoot(), []string{"GIT_DIR=" + repository, "GIT_WORK_TREE=.", "GIT_CONFIG_GLOBAL=/dev/null"},
+			"git", append([]string{"-c", "user.name=Yurt", "-c", "user.email=yurt@example.com"}, args...)...)
+	}
+	git("add", "--all")
+	git("commit", "--quiet", "--message=Release")
+	version = "v0.0.0-test" + git("write-tree")[:12]
+	git("tag", version)
+	return repository, version
+}
+
 func TestGoInstall(t *testing.T) {
 	t.Parallel()
-	const module = "github.com/yurt-spaces/yurt"
-	dir, git := t.TempDir(), needs.Program(t, "git")
-	repository := filepath.Join(dir, "yurt.git")
-	runIn(t, dir, nil, git, "init", "--quiet", "--bare", repository)
-	for _, args := range [][]string{{"add", "--all"}, {"commit", "--quiet", "--message=Release"}, {"tag", "v0.9.9"}} {
-		runIn(t, needs.RepoRoot(), []string{"GIT_DIR=" + repository, "GIT_WORK_TREE=.", "GIT_CONFIG_GLOBAL=/dev/null"},
-			git, append([]string{"-c", "user.name=Yurt", "-c", "user.email=yurt@example.com"}, args...)...)
-	}
-	cache, proxy, _ := strings.Cut(strings.TrimSpace(runIn(t, dir, nil, "go", "env", "GOMODCACHE", "GOPROXY")), "\n")
+	dir := t.TempDir()
+	repository, version := releaseInGit(t)
+	// With a module cache of its own, Go would compile SQLite again.
+	cache := strings.TrimSpace(runIn(t, dir, nil, "go", "env", "GOMODCACHE"))
+	t.Cleanup(func() {
+		downloads := must(filepath.Glob(filepath.Join(cache, "cache/download", module, "@v", version+".*")))(t)
+		for _, left := range append(downloads, filepath.Join(cache, module+"@"+version)) {
+			check(t, os.RemoveAll(left))
+		}
+	})
 	runIn(t, dir, []string{
-		"GOBIN=" + dir, "GOMODCACHE=" + filepath.Join(dir, "modules"), "GOFLAGS=-trimpath -modcacherw",
-		"GOPROXY=file://" + cache + "/cache/download," + proxy, "GOPRIVATE=" + module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
+		"GOBIN=" + dir, "GOFLAGS=-trimpath -modcacherw", "GOPRIVATE=" + module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
-	}, "go", "install", "-ldflags=-s -w", module+"/cmd/yurt@v0.9.9", module+"/cmd/yurt-agent@v0.9.9")
+	}, "go", "install", "-ldflags=-s -w", module+"/cmd/yurt@"+version, module+"/cmd/yurt-agent@"+version)
 
 	options := localMode("raw_exec")
 	options.Env = []string{"PATH=" + filepath.Dir(needs.Program(t, "nomad")) + ":" + os.Getenv("PATH")}
 	me := startInstalled(t, filepath.Join(dir, "yurt"), options)
-	wantText(t, me.CLI(t, "version"), "yurt v0.9.9 ")
+	wantText(t, me.CLI(t, "version"), "yurt "+version)
 	wantText(t, me.server.Output(), "this agent needs the C library", "CGO_ENABLED=0 go install")
 	me.mainJob(t)
 }

@@ -41,9 +41,9 @@ func (c *check) repeat(ctx context.Context, log *slog.Logger, ask func(context.C
 		c.last, c.askedAt = now, time.Time{}
 		c.mu.Unlock()
 
-		switch {
-		case now == before:
-		case now == OK:
+		switch now {
+		case before:
+		case OK:
 			log.Info("a dependency is back")
 		default:
 			log.Warn("a dependency cannot be used", "error", err)

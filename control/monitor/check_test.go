@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -43,7 +42,7 @@ func TestCheckFollowsItsAnswers(t *testing.T) {
 			answers <- errors.New("connection refused")
 			want("a failure", Unreachable)
 		}
-		answers <- &nomad.Refusal{Status: http.StatusForbidden}
+		answers <- &nomad.Refusal{Status: 403}
 		want("a bad token", Refused)
 		answers <- nil
 		want("a recovery", OK)
