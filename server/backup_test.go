@@ -38,7 +38,7 @@ func TestABackupHoldsEverything(t *testing.T) {
 		wantPrivate(t, file, again.DataDir, dataDir(again.DataDir).keyFile(), dataDir(again.DataDir).database())
 		wantSameData(t, asLeft(t, oldestFixture), again)
 		wantUsable(t, again)
-		if got := query(t, again.sql(t), "SELECT gzipped FROM agent_archives"); !slices.Equal(got, []string{fmt.Sprint(agent)}) {
+		if got := query(t, again.sql(t), "SELECT gzipped FROM agent_archives"); !slices.Equal(got, []string{fmt.Sprintf("%d", agent)}) {
 			t.Errorf("the agent reads %q", got)
 		}
 	})
