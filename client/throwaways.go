@@ -1,8 +1,8 @@
 package client
 
 import (
+	"bufio"
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -18,15 +18,18 @@ func (c *Client) BeginThrowaway(ctx context.Context, request wire.NewThrowaway) 
 	return call[wire.Throwaway](ctx, c, http.MethodPost, "/throwaways", request)
 }
 
-// HoldThrowaway keeps a throwaway until ctx or the connection ends.
+// HoldThrowaway keeps a throwaway until it has ended. An error means that ctx or the connection ended first.
 func (c *Client) HoldThrowaway(ctx context.Context, id string) error {
 	body, err := c.open(ctx, http.MethodPost, path("/throwaways/%s/hold", id), nil)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
-	_, err = io.Copy(io.Discard, body)
-	return err
+	for lines := bufio.NewReader(body); ; {
+		if line, err := lines.ReadString('\n'); err != nil || line == "event: ended\n" {
+			return err
+		}
+	}
 }
 
 // EndThrowaway says how a throwaway's command went, and returns what became of the space.

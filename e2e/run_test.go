@@ -94,6 +94,10 @@ func TestRun(t *testing.T) {
 		wantExit(t, me.Command(t, "run", "-t", template, "--timeout", "1s", "--", "true"), wire.TimedOutCode, "timed out")
 		wantNoSpaceFrom(t, me, template)
 	})
+	with("a kept space does not run the command late", rawTemplate("yurt {\nstartup = \"sleep 600\"\n}", ""), func(t *testing.T, template string) {
+		wantExit(t, me.Command(t, "run", "-t", template, "--timeout", "1s", "--keep-on-failure", "--", "true"), wire.TimedOutCode, "timed out", "is kept")
+		me.discard(t, onlySpaceFrom(t, me, template).ID)
+	})
 	with("a start that fails says why", rawTemplate("", "config {\ncommand = \"/bin/false\"\n}"), func(t *testing.T, template string) {
 		wantExit(t, me.Command(t, "run", "-t", template, "--", "sleep", "600"), 255, "exited with code 1")
 		wantNoSpaceFrom(t, me, template)

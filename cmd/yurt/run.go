@@ -61,19 +61,13 @@ func (s *session) run(ctx context.Context, request wire.NewThrowaway, command []
 	if err != nil {
 		return remoteExit(0, err)
 	}
-	holding, letGo := context.WithCancel(ctx)
+	held, letGo := s.hold(ctx, throwaway.ID)
 	defer letGo()
-	go func() {
-		for !refused(s.api.HoldThrowaway(holding, throwaway.ID)) && pause(holding, throwaway.Deadline) {
-			continue
-		}
-	}()
-
-	running, stop := interruptible(ctx)
+	running, stop := interruptible(held)
 	defer stop()
 	code, failure := s.runIn(running, throwaway.Space, command)
 	ending := wire.RunSucceeded
-	if running.Err() != nil {
+	if running.Err() != nil && held.Err() == nil {
 		ending = wire.RunAbandoned
 	} else if failure != nil || code != 0 {
 		ending = wire.RunFailed
@@ -85,8 +79,24 @@ func (s *session) run(ctx context.Context, request wire.NewThrowaway, command []
 		return exitError{code: interruptedCode}
 	case failure != nil && throwaway.Ending == wire.RunTimedOut:
 		return exitError{wire.TimedOutCode, errors.New("the run timed out, and the server ended it")}
+	case failure != nil && throwaway.Ending == wire.RunAbandoned:
+		failure = errors.New("the server lost touch with this command, and ended the run")
 	}
 	return remoteExit(code, failure)
+}
+
+// hold tells the server that this program is still there. Its context ends when the throwaway does.
+func (s *session) hold(ctx context.Context, id string) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for {
+			if err := s.api.HoldThrowaway(ctx, id); err == nil || refused(err) || !pause(ctx, time.Now().Add(longestOutage)) {
+				return
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 func (s *session) runIn(ctx context.Context, space *wire.Space, command []string) (code int, err error) {

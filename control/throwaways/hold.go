@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -15,9 +16,9 @@ const (
 	reconnectGrace = 3 * time.Second
 )
 
-// Hold takes hold of a throwaway. The function that it returns keeps the throwaway
-// until ctx ends, after which the client has a moment to take hold again.
-func (s *Service) Hold(ctx context.Context, who model.Actor, id string) (keep func(), err error) {
+// Hold takes hold of a throwaway. The function that it returns keeps the throwaway until that
+// has ended, and reports so, or until ctx ends, after which the client has a moment to take hold again.
+func (s *Service) Hold(ctx context.Context, who model.Actor, id string) (keep func() (ended bool), err error) {
 	holder := model.NewID()
 	// change edits the throwaway, even after ctx has ended.
 	change := func(edit func(*model.Throwaway)) error {
@@ -33,22 +34,31 @@ func (s *Service) Hold(ctx context.Context, who model.Actor, id string) (keep fu
 	if err := change(func(record *model.Throwaway) { record.Holder, record.HeldUntil = holder, model.Now().Add(lease) }); err != nil {
 		return nil, err
 	}
-	return func() {
-		s.renew(ctx, who, id, holder)
+	return func() bool {
+		if s.renew(ctx, who, id, holder) {
+			return true
+		}
 		// If this fails, the lease runs out by itself.
 		_ = change(func(record *model.Throwaway) {
 			if record.Holder == holder {
 				record.HeldUntil = model.Now().Add(reconnectGrace)
 			}
 		})
+		return false
 	}, nil
 }
 
-func (s *Service) renew(ctx context.Context, who model.Actor, id, holder string) {
+func (s *Service) renew(ctx context.Context, who model.Actor, id, holder string) (ended bool) {
+	changed := s.Hub.Watch(ctx, live.About(model.ThrowawayChanged, id))
 	for ticks := time.Tick(renewInterval); ; {
+		if record, err := s.DB.Read(ctx).Throwaway(id); err == nil && record.Ending != "" {
+			return true
+		}
 		select {
 		case <-ctx.Done():
-			return
+			return false
+		case <-changed:
+			continue
 		case <-ticks:
 		}
 		err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.RenewThrowaway(id, holder, model.Now().Add(lease)) })

@@ -27,10 +27,13 @@ func (s server) throwawayRoutes() {
 	route(s, "POST /throwaways/{id}/hold", "Hold a throwaway", func(ctx context.Context, who model.Actor, in *ThrowawayRef) (*huma.StreamResponse, error) {
 		keep, err := s.Throwaways.Hold(ctx, who, in.ID)
 		return streaming(func(to http.ResponseWriter) {
-			defer stream.StartEvents(to).Close()
-			keep()
+			events := stream.StartEvents(to)
+			defer events.Close()
+			if keep() {
+				_ = events.Send("ended", []byte("{}"))
+			}
 		}), err
-	}, s.lasting, streams("text/event-stream", "No events. A throwaway is deleted 3 seconds after this reply is closed, or if nobody holds it in its first 20."))
+	}, s.lasting, streams("text/event-stream", "An event `ended` once it has ended. It is deleted 3 seconds after this reply is closed, or if nobody holds it in its first 20."))
 	value(s, "POST /throwaways/{id}/end", "End a throwaway", func(ctx context.Context, who model.Actor, in *struct {
 		ThrowawayRef
 		Wait bool `query:"wait" doc:"Answer once its space is gone, or after 30 seconds."`
