@@ -46,8 +46,14 @@ func explainPlacement(metric *api.AllocationMetric) string {
 	for _, quota := range metric.QuotaExhausted {
 		causes = append(causes, "Nomad's quota is used up ("+quota+")")
 	}
-	for _, constraint := range slices.Sorted(maps.Keys(metric.ConstraintFiltered)) {
-		causes = append(causes, explainConstraint(constraint))
+	constraints := slices.Sorted(maps.Keys(metric.ConstraintFiltered))
+	for _, constraint := range constraints {
+		if !isPin(constraint) {
+			causes = append(causes, explainConstraint(constraint))
+		}
+	}
+	if slices.ContainsFunc(constraints, isPin) {
+		return explainPinned(causes)
 	}
 	if len(causes) == 0 {
 		return "no node is in service in the job's node pool and datacenters"

@@ -55,7 +55,7 @@ func (j *Job) placement(group *api.TaskGroup) []templates.Constraint {
 		placement = append(placement, templates.Constraint{Attribute: "${node.datacenter}", Operator: "set_contains_any", Value: datacenters})
 	}
 	for _, constraint := range constraints {
-		if !strings.HasPrefix(constraint.Operand, "distinct_") {
+		if !spreadsOut(constraint) {
 			placement = append(placement, templates.Constraint{Attribute: constraint.LTarget, Operator: cmp.Or(constraint.Operand, "="), Value: constraint.RTarget})
 		}
 	}

@@ -1,5 +1,43 @@
 package web
 
-import "github.com/labstack/echo/v4"
+import (
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
 
-func (d dashboard) imageRoutes(*echo.Group) {}
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/web/stream"
+	"github.com/yurt-spaces/yurt/web/ui"
+)
+
+func (d dashboard) imageRoutes(g *echo.Group) {
+	tab := d.templatePage(d.imagesTab)
+	g.GET("/templates/:template/images", d.live(tab, func(r request, _ stream.Events) (<-chan struct{}, error) { return d.Images.Watch(r.ctx), nil }))
+	g.POST("/templates/:template/images/pull", handle(func(r request) error {
+		images, err := d.Images.Pull(r.ctx, r.who, r.Param("template"))
+		return r.finish(err, tab, imagesURL(images), "")
+	}))
+	g.POST("/templates/:template/images/remove", handle(func(r request) error {
+		images, err := d.Images.Remove(r.ctx, r.who, r.Param("template"))
+		return r.finish(err, tab, imagesURL(images), "Nomad removes the images that no task uses, after a few minutes.")
+	}))
+}
+
+func (d dashboard) imagesTab(r request, template wire.Template) (templ.Component, error) {
+	images, err := d.Images.Get(r.ctx, r.who, template.Name)
+	return ui.Following(imagesURL(images), imagesView(template, images)), err
+}
+
+func imagesURL(images wire.Images) string { return templateURL(images.Template) + "/images" }
+
+func pulledCount(images wire.Images) (pulled int) {
+	for _, node := range images.Nodes {
+		if node.State == wire.ImagesPulled {
+			pulled++
+		}
+	}
+	return pulled
+}
+
+var imageTones = map[wire.ImagesState]ui.Tone{
+	wire.ImagesPulling: ui.Warn, wire.ImagesRemoving: ui.Warn, wire.ImagesFailed: ui.Danger, wire.ImagesPulled: ui.Good,
+}
