@@ -16,7 +16,10 @@ func TestBrowserCluster(t *testing.T) {
 
 	b.Visit("/cluster")
 	b.See("#node-"+s.Second.ID, rooted.Name+"@admin")
-	b.Press("New pool")
+	b.Tolerate("422")
+	b.Fill("Name", "big ones")
+	b.Press("Create pool")
+	b.See(".fault", "letters, digits")
 	b.Fill("Name", "gpu")
 	b.Press("Create pool")
 	b.See("#node-pool-gpu", "0 of 0 in service")

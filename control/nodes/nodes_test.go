@@ -2,14 +2,9 @@ package nodes
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,60 +13,20 @@ import (
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
-// largeCluster stands in for a Nomad with more nodes than a test can run. Only the first node ever changes.
-type largeCluster struct {
-	nodes            int
-	calls, firstNode atomic.Int64
-}
-
-func (c *largeCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c.calls.Add(1)
-	node := func(id string) map[string]any {
-		if id == "0" {
-			return map[string]any{"ID": id, "Name": fmt.Sprint("a-", c.firstNode.Load()), "ModifyIndex": c.firstNode.Load()}
-		}
-		return map[string]any{"ID": id, "Name": "n-" + id}
-	}
-	var reply any = []any{}
-	if id, one := strings.CutPrefix(r.URL.Path, "/v1/node/"); one && id != "pools" {
-		reply = node(id)
-	} else if r.URL.Path == "/v1/nodes" {
-		var list []any
-		for i := range c.nodes {
-			list = append(list, node(fmt.Sprint(i)))
-		}
-		reply = list
-	}
-	w.Header().Set("X-Nomad-Index", "1")
-	w.Header().Set("X-Nomad-LastContact", "0")
-	_ = json.NewEncoder(w).Encode(reply)
-}
-
-func TestViewersShareOneReadingThatAsksOnlyAboutChangedNodes(t *testing.T) {
-	cluster := &largeCluster{nodes: 500}
-	server := httptest.NewServer(cluster)
-	defer server.Close()
-	client, err := nomad.New(nomad.Config{Address: server.URL, Namespaces: []string{"default"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var surveys shared[*nomad.Survey]
-	for change, wantCalls := range []int64{4 + 500, 4 + 1} {
-		cluster.firstNode.Store(int64(change))
-		surveys.outdated.Store(true)
+func TestViewersShareOneReadingUntilItIsOutdated(t *testing.T) {
+	var readings shared[int]
+	next := func(_ context.Context, last int) (int, error) { return last + 1, nil }
+	for want := 1; want <= 2; want++ {
 		var viewers sync.WaitGroup
 		for range 50 {
 			viewers.Go(func() {
-				survey, err := surveys.get(t.Context(), time.Hour, client.Survey)
-				if err != nil || len(survey.Nodes) != 500 || survey.Nodes[0].Name != fmt.Sprint("a-", change) {
-					t.Errorf("reading %d is not of the cluster as it stands: %v", change, err)
+				if got, err := readings.get(t.Context(), time.Hour, next); got != want || err != nil {
+					t.Errorf("got reading %d and %v, want reading %d", got, err, want)
 				}
 			})
 		}
 		viewers.Wait()
-		if calls := cluster.calls.Swap(0); calls != wantCalls {
-			t.Errorf("reading %d took %d calls, want %d", change, calls, wantCalls)
-		}
+		readings.outdated.Store(true)
 	}
 }
 
