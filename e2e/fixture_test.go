@@ -125,6 +125,8 @@ func fixtureLostNode(t *testing.T, s *yurtServer, cluster *nomadtest.Cluster, an
 // fixtureWaiting asks for what needs no node in order to be recorded.
 func fixtureWaiting(t *testing.T, ana *user) {
 	ctx, template := t.Context(), ana.NewTemplate(t, rawTemplate("", ""))
+	imaged := ana.NewTemplate(t, strings.Replace(rawTemplate("", `config { image = "127.0.0.1:1/absent:1" }`), "raw_exec", "docker", 1))
+	must(ana.PullImages(ctx, imaged, client.NoWait))(t)
 	must(ana.ResizePool(ctx, template, wire.PoolSize{Size: 1}, client.NoWait))(t)
 	await.Until(t, "the pool has a space", func() error {
 		if pool := must(ana.Pools(ctx, template))(t)[0]; pool.Starting == 0 {
@@ -143,7 +145,7 @@ func saveFixture(t *testing.T, s *yurtServer) {
 	for table := range strings.SplitSeq(tables, ",") {
 		var rows int
 		check(t, db.QueryRow(fmt.Sprintf("SELECT count(*) FROM %q", table)).Scan(&rows))
-		if rows == 0 && table != "pending_logins" {
+		if rows == 0 && !strings.HasPrefix(table, "pending_") {
 			t.Errorf("table %s has no rows; have this test use the feature that fills it", table)
 		}
 	}

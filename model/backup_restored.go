@@ -15,7 +15,7 @@ func (q Queries) AllSecrets() ([]Secret, error) { return all[Secret](q.db) }
 // HoldUnfinishedWork readies a restored database. What was under way at the backup has since
 // finished or been called off, so doing it again could erase or restart what people now work in.
 func (tx *Tx) HoldUnfinishedWork() error {
-	for _, hold := range []func() error{tx.holdDeletions, tx.haltRollouts, tx.keepThrowaways, tx.forgetUnclaimed} {
+	for _, hold := range []func() error{tx.holdDeletions, tx.haltRollouts, tx.dropDrains, tx.keepThrowaways, tx.forgetUnclaimed} {
 		if err := hold(); err != nil {
 			return err
 		}
@@ -47,6 +47,8 @@ func (tx *Tx) haltRollouts() error {
 	}
 	return tx.db.Model(&RolloutStep{}).Where("state = ? AND NOT requested", wire.StepWorking).Update("state", wire.StepWaiting).Error
 }
+
+func (tx *Tx) dropDrains() error { return tx.db.Exec("DELETE FROM pending_drains").Error }
 
 // keepThrowaways makes ordinary spaces of them, which they may have become since.
 func (tx *Tx) keepThrowaways() error {

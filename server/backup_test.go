@@ -176,6 +176,7 @@ func TestARestoreHoldsWhatWasUnderWay(t *testing.T) {
 	a.exec(t, `UPDATE spaces SET owner_id = NULL WHERE name = 'api';
 		INSERT INTO throwaways SELECT 't', owner_id, id, NULL, true, created_at, '', created_at, '', false, created_at FROM spaces WHERE name = 'crashed';
 		UPDATE spaces SET wanted = 'deleted', state = 'deleting' WHERE name = 'resting';
+		INSERT INTO pending_drains VALUES ('node', 1);
 		UPDATE rollouts SET state = 'running'; UPDATE rollout_steps SET state = 'working', requested = false`)
 	again := restored(t, emptyFolder(t), backedUp(t, a))
 	read := again.open(t).Read(t.Context())
@@ -186,6 +187,9 @@ func TestARestoreHoldsWhatWasUnderWay(t *testing.T) {
 	}
 	if busy, err := read.BusyRollouts(); err != nil || len(busy) > 0 {
 		t.Errorf("these rollouts go on: %v (%v)", busy, err)
+	}
+	if drains, err := read.PendingDrains(); err != nil || len(drains) > 0 {
+		t.Errorf("these drains go on: %v (%v)", drains, err)
 	}
 	if throwaway, err := read.Throwaway("t"); err != nil || !throwaway.Kept || throwaway.Ending == "" {
 		t.Errorf("the throwaway is %+v (%v)", throwaway, err)
