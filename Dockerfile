@@ -13,6 +13,8 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /release /opt/yurt
 COPY --from=build --chown=65532:65532 /empty /var/lib/yurt
 ENV PATH=/opt/yurt:/usr/local/bin:/usr/bin:/bin YURT_DATA_DIR=/var/lib/yurt YURT_LISTEN=:7420 YURT_LOG_FORMAT=json
+# So that the root file system can be read-only.
+ENV SQLITE_TMPDIR=/var/lib/yurt
 USER 65532:65532
 VOLUME /var/lib/yurt
 EXPOSE 7420
