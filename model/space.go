@@ -213,9 +213,9 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 	return all[Space](query)
 }
 
-// SpaceStates lists every space with only its ID, Namespace, Wanted and State filled in.
+// SpaceStates lists every space with only its ID, OwnerID, Namespace, Wanted and State filled in.
 func (q Queries) SpaceStates() ([]Space, error) {
-	return all[Space](q.db.Select("id", "namespace", "wanted", "state"))
+	return all[Space](q.db.Select("id", "owner_id", "namespace", "wanted", "state"))
 }
 
 // SpacesPerTemplate counts one user's spaces, or with "" everyone's, by template ID.

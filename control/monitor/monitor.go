@@ -77,7 +77,9 @@ func (s *Service) Census(ctx context.Context) (Census, error) {
 	}}
 	spaces, err := s.DB.Read(ctx).SpaceStates()
 	for _, space := range spaces {
-		census.Spaces[space.State]++
+		if space.OwnerID != nil {
+			census.Spaces[space.State]++
+		}
 		if space.State != wire.Stopped && s.Agents.State(space.ID).Connected {
 			census.Agents++
 		}

@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
+	"github.com/yurt-spaces/yurt/nomad/nomadtest"
+)
+
+func TestLocalModeKeepsAShellWarmThroughRestarts(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, localMode("raw_exec"))
+	ctx, me := t.Context(), s.Admin
+	hook := startReceiver(t, func(http.ResponseWriter, *http.Request) {})
+	me.CLI(t, "webhook", "create", "all", hook.URL, "--event", "space.*")
+	awaitShell := func() {
+		await.Until(t, "one shell is warm", func() error {
+			if pools := must(me.Pools(ctx, ""))(t); !slices.Equal(pools, []wire.Pool{{Template: "shell", Size: 1, Warm: 1}}) {
+				return fmt.Errorf("the pools are %+v", pools)
+			}
+			return nil
+		})
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
+		awaitShell()
+		space := me.BeginSpace(t, "shell")
+		s.Signal(t, signal)
+		s.Start(t)
+		me.Await(t, space.ID, wire.Running, wire.AllWell)
+		wantWarm(t, me, space, true)
+		wantText(t, me.Sh(t, space.ID, "echo $YURT_SPACE"), space.Name)
+	}
+	awaitShell()
+	hook.Await(t, 2, `"type":"space.create"`)
+	for _, post := range hook.Await(t, 2, "") {
+		wantText(t, post.body, "admin") // none is about a space without an owner
+	}
+	if findings := must(me.Checkup(ctx))(t).Findings; len(findings) > 0 {
+		t.Errorf("the doctor finds %+v", findings)
+	}
+}
+
+// copyDatabase puts a stopped server's SQLite files in the place of others, as a restore of a disk would.
+func copyDatabase(t *testing.T, from, to string) {
+	t.Helper()
+	for _, stale := range must(filepath.Glob(to + "/yurt.db*"))(t) {
+		check(t, os.Remove(stale))
+	}
+	for _, file := range must(filepath.Glob(from + "/yurt.db*"))(t) {
+		check(t, os.WriteFile(filepath.Join(to, filepath.Base(file)), must(os.ReadFile(file))(t), 0o600))
+	}
+}
+
+func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
+	if pgtest.Chosen() {
+		t.Skip("it puts back SQLite's files")
+	}
+	t.Parallel()
+	s := startServer(t, localMode("raw_exec"))
+	ctx, me, backup := t.Context(), s.Admin, t.TempDir()
+	keepWarm(t, me, "shell", 2)
+	s.Signal(t, syscall.SIGTERM)
+	copyDatabase(t, s.DataDir, backup)
+	s.Start(t)
+	keepWarm(t, me, "shell", 2)
+	running, stopped := me.NewSpace(t, "shell"), me.NewSpace(t, "shell")
+	notes := me.Sh(t, running.ID, "touch note; echo $HOME/note") + me.Sh(t, stopped.ID, "touch note; echo $HOME/note")
+	must(me.Stop(ctx, stopped.ID, client.UntilSettled))(t)
+	s.Signal(t, syscall.SIGTERM)
+	copyDatabase(t, backup, s.DataDir)
+	s.Start(t)
+
+	await.Until(t, "the doctor offers both homes back", func() error {
+		if findings := fmt.Sprint(must(me.Checkup(ctx))(t).Findings); !strings.Contains(findings, running.Job.ID) || !strings.Contains(findings, stopped.Job.ID) {
+			return fmt.Errorf("it finds %s", findings)
+		}
+		return nil
+	})
+	keepWarm(t, me, "shell", 2)
+	for _, note := range strings.Fields(notes) {
+		must(os.Stat(note))(t)
+	}
+	// Ctrl-C stops only the jobs that the database knows.
+	for _, finding := range must(me.Checkup(ctx))(t).Findings {
+		if finding.Kind == wire.OrphanedJob {
+			check(t, me.Fix(ctx, finding.ID, wire.Fix{}))
+		}
+	}
+	await.Until(t, "those jobs are gone", func() error {
+		if findings := must(me.Checkup(ctx))(t).Findings; slices.ContainsFunc(findings, func(f wire.Finding) bool { return f.Kind == wire.OrphanedJob }) {
+			return fmt.Errorf("the doctor finds %v", findings)
+		}
+		return nil
+	})
+}
+
+func TestAWarmSpaceIsClaimedThroughEitherServer(t *testing.T) {
+	t.Parallel()
+	p := startPair(t, nomadtest.Options{})
+	leader, follower := p.Leader(t)
+	me := leader.NewUser(t, "admin")
+	template := me.NewTemplate(t, pooledTemplate(""))
+	p.Favourite.Store(follower)
+	keepWarm(t, me, template, 2)
+	for _, u := range []*user{me, me.At(follower.URL)} {
+		space := u.NewSpace(t, template, "greeting", "hi")
+		wantWarm(t, u, space, true)
+		wantLog(t, u, space, fmt.Sprintf("prepare main 1\nstartup %s %s hi\n", u.Name, space.Name))
+	}
+	keepWarm(t, me, template, 0)
+}
