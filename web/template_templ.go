@@ -114,7 +114,7 @@ func templateLayout(template wire.Template, tab string) templ.Component {
 
 // liveTab is the URL of a tab that keeps itself up to date, and empty for the others.
 func liveTab(templateURL, tab string) string {
-	if tab != "/pool" {
+	if tab != "/pool" && tab != "/images" {
 		return ""
 	}
 	return templateURL + tab

@@ -74,11 +74,11 @@ func (s *Service) tend(ctx context.Context, pool *survey) error {
 	if !pool.wantsAnother(model.Now()) {
 		return nil
 	}
-	err := s.add(ctx, pool)
-	if err == nil || errors.Is(err, nomad.ErrUnreachable) || ctx.Err() != nil {
-		return nil // an outage is no fault of the pool's
+	// An outage is no fault of the pool's.
+	if err := s.add(ctx, pool); err != nil && !errors.Is(err, nomad.ErrUnreachable) {
+		return s.setBack(ctx, pool, err.Error(), nil)
 	}
-	return s.setBack(ctx, pool, err.Error(), nil)
+	return nil
 }
 
 func (p *survey) wantsAnother(now time.Time) bool {
