@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 
+	"gorm.io/gorm"
+
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
@@ -65,4 +67,10 @@ func (tx *Tx) forgetUnclaimed() error {
 		}
 	}
 	return err
+}
+
+// CountAsRunning is Reserve for a space that runs already, so no quota can refuse it.
+func (tx *Tx) CountAsRunning(space *Space) error {
+	return tx.db.Model(&reservation{}).Where("space_id = ?", space.ID).
+		Updates(map[string]any{"held": true, "held_cpu": gorm.Expr("next_cpu"), "held_memory": gorm.Expr("next_memory")}).Error
 }

@@ -31,6 +31,9 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 	if err != nil {
 		return never, err
 	}
+	if f.behind() {
+		return 0, r.catchUp(ctx, f)
+	}
 	// This is saved with the change of reason that the end of the script brings.
 	space.Prepared = space.Prepared || f.agent.Connected && f.agent.Status.Prepared
 	next := decide(f)
