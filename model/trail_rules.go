@@ -27,6 +27,7 @@ var (
 		},
 		"authenticators": {"last_step"},
 		"guests":         {"host_id"},
+		"image_pulls":    {"trouble", "secret_paths"},
 		"identities":     {"confirmed_at", "refresh_sealed"},
 		"quota_rules":    {"holder"},
 		"tokens":         {"kind", "hash", "parent_id"},
