@@ -103,6 +103,15 @@ func TestTwoServersActAsOne(t *testing.T) {
 		t.Errorf("%d spaces fitted in the room for 5", made.Load())
 	}
 
+	t.Log("a stream through a server that freezes is ended")
+	relayed := must(me.Stream(ctx, space.ID, protocol.Request{Kind: protocol.KindExec, Command: []string{"cat"}}))(t)
+	check(t, follower.process.Process.Signal(syscall.SIGSTOP))
+	check(t, relayed.SetReadDeadline(time.Now().Add(await.Patience)))
+	_, err = io.Copy(io.Discard, relayed)
+	if check(t, follower.process.Process.Signal(syscall.SIGCONT)); os.IsTimeout(err) {
+		t.Error("it is still open")
+	}
+
 	t.Log("both outlast the loss of every connection to the database")
 	pgtest.Exec(t, leader.Database, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
 	for _, u := range []*user{me, there} {
@@ -133,7 +142,10 @@ func BenchmarkFailover(b *testing.B) {
 	}
 	times.report(b)
 	for name, samples := range times {
-		b.ReportMetric(slices.Max(samples).Seconds()*1000, name+"-worst-ms")
+		worst := slices.Max(samples)
+		if b.ReportMetric(worst.Seconds()*1000, name+"-worst-ms"); worst > 10*time.Second {
+			b.Errorf("%s took %v", name, worst)
+		}
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"strings"
 	"testing/fstest"
+
+	"github.com/pressly/goose/v3"
 )
 
 // Files are the migrations, in goose's format.
@@ -26,4 +28,11 @@ func ForPostgres() fs.FS {
 		files[entry.Name()] = &fstest.MapFile{Data: []byte(postgresTypes.Replace(string(text)))}
 	}
 	return files
+}
+
+// Latest is the number of the last migration.
+func Latest() int64 {
+	entries, _ := Files.ReadDir(".")                                    // embedded files always read
+	number, _ := goose.NumericComponent(entries[len(entries)-1].Name()) // goose refuses to migrate with a bad name
+	return number
 }

@@ -50,6 +50,17 @@ func atOneMoment(ctx context.Context, location string, read func(*gorm.DB) error
 	})
 }
 
+// RequireCurrent refuses a database that Open would migrate, which only a server should: an older one may still run.
+func RequireCurrent(ctx context.Context, location string) error {
+	return withDatabase(ctx, location, func(db *gorm.DB) error {
+		stored, err := schemaOf(db)
+		if err == nil && stored < migrations.Latest() {
+			return errors.New("an older Yurt wrote this database; start this release's server, which upgrades it, and try again")
+		}
+		return err
+	})
+}
+
 // ErrNoInstallation says that no server has used a database.
 var ErrNoInstallation = errors.New("the database holds no Yurt installation")
 
@@ -69,8 +80,7 @@ func migrateTo(file *gorm.DB, schema int64) error {
 	if err != nil {
 		return err
 	}
-	sources := provider.ListSources()
-	if err := (&DB{schema: sources[len(sources)-1].Version}).knows(schema); err != nil {
+	if err := refuseNewer(schema); err != nil {
 		return err
 	}
 	_, err = provider.UpTo(file.Statement.Context, schema)

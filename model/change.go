@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -58,9 +59,12 @@ func (db *DB) OnChange(listener func(Changed)) { db.listeners = append(db.listen
 // Keep Nomad and other slow calls out of fn: all writers wait for it.
 func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 	tx := &Tx{Actor: who}
-	err := db.writer.WithContext(context.WithValue(ctx, txKey{}, tx)).Transaction(func(handle *gorm.DB) error {
+	// A commit that is cancelled may still take effect, so ctx counts only until the change has its turn.
+	lasting := context.WithValue(context.WithoutCancel(ctx), txKey{}, tx)
+	var committing []Changed
+	err := db.writer.WithContext(lasting).Transaction(func(handle *gorm.DB) error {
 		tx.db = handle
-		if err := db.shared.takeTurn(handle); err != nil {
+		if err := cmp.Or(db.shared.takeTurn(handle), ctx.Err()); err != nil {
 			return err
 		}
 		if err := fn(tx); err != nil {
@@ -69,11 +73,10 @@ func (db *DB) Change(ctx context.Context, who Actor, fn func(*Tx) error) error {
 		if err := tx.account(); err != nil {
 			return err
 		}
+		committing = tx.changed
 		return db.shared.send(handle, broadcast{Changes: tx.changed})
 	})
-	if err == nil {
-		db.notify(tx.changed)
-	}
+	db.notify(committing) // also if the commit's answer was lost: listeners only read again
 	return err
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/yurt-spaces/yurt/migrations"
 )
 
 const readConnections = 8
@@ -27,7 +29,6 @@ type DB struct {
 	writer, readers *gorm.DB
 	file            string  // SQLite's; empty on PostgreSQL
 	shared          *shared // nil on SQLite
-	schema          int64
 	listeners       []func(Changed)
 	visits          *lru.Cache[visit, struct{}]
 }
@@ -77,11 +78,11 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, files fs.FS) e
 	if err != nil {
 		return err
 	}
-	var stored int64
-	if stored, db.schema, err = provider.GetVersions(ctx); err != nil {
+	stored, err := provider.GetDBVersion(ctx)
+	if err != nil {
 		return err
 	}
-	if err := db.knows(stored); err != nil {
+	if err := refuseNewer(stored); err != nil {
 		return err
 	}
 	if err := db.keepCopy(ctx, provider); err != nil {
@@ -91,9 +92,9 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, files fs.FS) e
 	return err
 }
 
-func (db *DB) knows(schema int64) error {
-	if schema > db.schema {
-		return fmt.Errorf("%w wrote this database (schema %d; this one knows %d)", errNewer, schema, db.schema)
+func refuseNewer(schema int64) error {
+	if known := migrations.Latest(); schema > known {
+		return fmt.Errorf("%w wrote this database (schema %d; this one knows %d)", errNewer, schema, known)
 	}
 	return nil
 }
@@ -104,9 +105,6 @@ func (db *DB) Close() {
 		if handle != nil {
 			_ = poolOf(handle).Close()
 		}
-	}
-	if db.shared != nil && db.shared.claim != nil {
-		_ = db.shared.claim.Close(context.Background())
 	}
 }
 

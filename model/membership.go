@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
@@ -36,6 +37,35 @@ type Membership struct {
 
 // Shared reports whether other servers can use this database.
 func (db *DB) Shared() bool { return db.shared != nil }
+
+// Claim checks that this server may Join a shared database. With alone, it and any other exclude each other.
+// It returns the address of this machine that the database is reached from.
+func (db *DB) Claim(ctx context.Context, alone bool) (own net.IP, err error) {
+	db.shared.alone = alone
+	conn, err := pgx.ConnectConfig(ctx, db.shared.config)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	own = net.IPv4(127, 0, 0, 1)
+	if address, overTCP := conn.PgConn().Conn().LocalAddr().(*net.TCPAddr); overTCP {
+		own = address.IP
+	}
+	return own, db.shared.claim(ctx, conn)
+}
+
+func (s *shared) claim(ctx context.Context, conn *pgx.Conn) error {
+	lock := "pg_advisory_lock_shared"
+	if s.alone {
+		lock = "pg_advisory_lock"
+	}
+	// The wait is for the lock of a server that has just been killed.
+	_, err := conn.Exec(ctx, fmt.Sprintf("SET lock_timeout = '2s'; SELECT %s(%d, %d)", lock, s.key, claimLock))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
+		return errors.New("local mode has a Nomad of its own, so it cannot share a database with another server")
+	}
+	return err
+}
 
 // Join takes part until ctx ends, and passes other processes' changes to the listeners.
 // It outlasts any outage of the database. On SQLite the one server simply leads.
@@ -108,6 +138,9 @@ func (s *session) run(ctx context.Context) (err error) {
 func (s *session) enter(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, rollCallTimeout)
 	defer cancel()
+	if err := s.shared.claim(ctx, s.conn); err != nil {
+		return err
+	}
 	_, err := s.conn.Exec(ctx, fmt.Sprintf("SET idle_session_timeout = %d; LISTEN %s; SELECT pg_advisory_lock_shared(%d, %d)",
 		sessionTimeout.Milliseconds(), s.shared.channel(), s.shared.key, s.shared.self))
 	return err
@@ -130,7 +163,7 @@ func (s *session) rollCall(ctx context.Context) error {
 		return err
 	}
 	s.Present(present)
-	return s.knows(schema)
+	return refuseNewer(schema)
 }
 
 // listen takes notifications until the next roll call is due.

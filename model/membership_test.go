@@ -145,6 +145,23 @@ func TestAMemoSeesAnotherServersChangeAtOnce(t *testing.T) {
 	}
 }
 
+func TestAChangeThatIsCancelledLateIsStoredAndAnnounced(t *testing.T) {
+	db, _, space := openWithSpace(t)
+	announced := false
+	db.OnChange(func(Changed) { announced = true })
+	ctx, cancel := context.WithCancel(t.Context())
+	save := func(tx *Tx) error {
+		defer cancel()
+		return tx.SaveSpace(space)
+	}
+	if err := db.Change(ctx, System, save); err != nil || !announced {
+		t.Errorf("got %v; announced: %v", err, announced)
+	}
+	if err := db.Change(ctx, System, save); !errors.Is(err, context.Canceled) {
+		t.Errorf("one that was cancelled before its turn: %v", err)
+	}
+}
+
 func TestPostgresErrorsAreExplained(t *testing.T) {
 	t.Parallel()
 	db, err := Open(t.Context(), pgtest.URL(t))

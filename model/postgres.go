@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -22,7 +21,11 @@ import (
 	"github.com/yurt-spaces/yurt/migrations"
 )
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	// A connection whose other end has vanished, as in a failover, ends after this long and not TCP's quarter of an hour.
+	silenceLimit = 10 * time.Second
+)
 
 // The second halves of the advisory locks' keys. Those from firstServerID on are each held by one server.
 const (
@@ -38,7 +41,7 @@ type shared struct {
 	// key is the first half of each lock's key. It keeps installations in different schemas apart.
 	key   int32
 	self  ServerID
-	claim *pgx.Conn
+	alone bool // this server admits no other
 }
 
 // IsPostgres reports whether a location names a PostgreSQL database.
@@ -53,6 +56,10 @@ func (db *DB) openPostgres(ctx context.Context, url string) error {
 		return errors.New("the database's URL must look like postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded, and name only files that exist")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.DialFunc = (&net.Dialer{
+		Timeout: config.ConnectTimeout, Control: limitSilence,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: silenceLimit / 2, Interval: time.Second, Count: 5},
+	}).DialContext
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "yurt")
 	db.shared = &shared{config: config, self: ServerID(firstServerID + rand.Int32N(math.MaxInt32-firstServerID))}
 
@@ -104,25 +111,4 @@ func (db *DB) snapshot(ctx context.Context) (snapshot string, err error) {
 		err = poolOf(db.readers).QueryRowContext(ctx, "SELECT pg_current_snapshot()::text").Scan(&snapshot)
 	}
 	return snapshot, explain(err)
-}
-
-// Claim admits a server to a shared database, until Close. With alone, it admits no other.
-// It returns the address of this machine that the database is reached from.
-func (db *DB) Claim(ctx context.Context, alone bool) (own net.IP, err error) {
-	if db.shared.claim, err = pgx.ConnectConfig(ctx, db.shared.config); err != nil {
-		return nil, err
-	}
-	lock := "pg_advisory_lock_shared"
-	if alone {
-		lock = "pg_advisory_lock"
-	}
-	// The wait is for the lock of a server that has just been killed.
-	_, err = db.shared.claim.Exec(ctx, fmt.Sprintf("SET lock_timeout = '2s'; SELECT %s(%d, %d)", lock, db.shared.key, claimLock))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
-		return nil, errors.New("local mode has a Nomad of its own, so it cannot share a database with another server")
-	}
-	if address, overTCP := db.shared.claim.PgConn().Conn().LocalAddr().(*net.TCPAddr); overTCP {
-		return address.IP, err
-	}
-	return net.IPv4(127, 0, 0, 1), err
 }

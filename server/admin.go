@@ -47,6 +47,9 @@ func (a Admin) with(ctx context.Context, use func(*model.DB, *accounts.Service, 
 	if err != nil {
 		return "", err
 	}
+	if err := model.RequireCurrent(ctx, location); err != nil {
+		return "", err
+	}
 	db, err := model.Open(ctx, location)
 	if err != nil {
 		return "", err

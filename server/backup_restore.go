@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/natefinch/atomic"
 
@@ -27,7 +28,7 @@ func (a Admin) Restore(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.requireEmpty(ctx, key); err != nil {
+	if err := a.requireEmpty(ctx, key, filepath.Base(file)); err != nil {
 		return err
 	}
 	lock, err := dir.claim()
@@ -36,7 +37,7 @@ func (a Admin) Restore(ctx context.Context, file string) error {
 	}
 	defer lock.Close()
 	// The database comes last. Until it is there, the restore can be run again.
-	if err := writeDurably(dir.keyFile(), key); err != nil {
+	if err := dir.restoreKey(key); err != nil {
 		return err
 	}
 	if a.Database != "" {
@@ -44,6 +45,18 @@ func (a Admin) Restore(ctx context.Context, file string) error {
 		return err
 	}
 	return staged.installDatabase(ctx, dir)
+}
+
+// restoreKey writes the backup's key, unless the server is given it in a variable.
+func (d dataDir) restoreKey(key []byte) error {
+	given, found, err := d.readKey()
+	switch {
+	case err != nil || bytes.Equal(given, key):
+		return err
+	case found:
+		return fmt.Errorf("%s is not the key of this backup; unset it, or set it to that key", keyVariable)
+	}
+	return writeDurably(d.keyFile(), key)
 }
 
 // installDatabase goes through an export, which leaves nothing behind in a journal.
@@ -83,7 +96,7 @@ func (d dataDir) prepareRestore(ctx context.Context, file string) (key []byte, e
 }
 
 // requireEmpty lets pass only what a restore does not replace: local mode's homes above all.
-func (a Admin) requireEmpty(ctx context.Context, key []byte) error {
+func (a Admin) requireEmpty(ctx context.Context, key []byte, backupName string) error {
 	entries, err := os.ReadDir(a.DataDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -91,6 +104,9 @@ func (a Admin) requireEmpty(ctx context.Context, key []byte) error {
 	for _, entry := range entries {
 		switch entry.Name() {
 		case nomadName, agentsName, lockName, "lost+found":
+			continue
+		case databaseName: // never, even if a backup has that name
+		case backupName:
 			continue
 		case keyName:
 			if present, _ := os.ReadFile(dataDir(a.DataDir).keyFile()); bytes.Equal(present, key) {

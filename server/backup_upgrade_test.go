@@ -71,7 +71,8 @@ func TestAnUpgradeKeepsTheFileAsItWas(t *testing.T) {
 	kept := dataDir(a.DataDir).database() + ".schema-14"
 	succeed(t, os.WriteFile(kept, []byte("from an upgrade that was taken back"), 0o644))
 	_, err := a.Token(t.Context())
-	succeed(t, err)
+	wantRefused(t, err, "an older Yurt") // whose server may still run
+	a.open(t)
 	wantPrivate(t, kept)
 	succeed(t, os.Rename(kept, dataDir(older.DataDir).database()))
 	wantSameData(t, asLeft(t, oldestFixture), older)

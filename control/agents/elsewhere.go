@@ -41,7 +41,27 @@ func (e elsewhere) Open(ctx context.Context, request protocol.Request) (protocol
 	if err != nil {
 		return nil, fmt.Errorf("%w at %s (see --peer-listen and --peer-address): %w", errNoRelay, e.address, err)
 	}
+	go closeWith(e.registry.departure(e.server), stream)
 	return stream, protocol.Ask(ctx, stream, request)
+}
+
+// closeWith ends a stream whose server is gone. One that has frozen or lost power closes nothing itself.
+func closeWith(departure <-chan struct{}, stream protocol.Stream) {
+	select {
+	case <-departure:
+		stream.Close()
+	case <-protocol.Gone(stream):
+	}
+}
+
+// departure is closed once a server is no longer present.
+func (r *Registry) departure(server model.ServerID) <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.departures[server] == nil {
+		r.departures[server] = make(chan struct{})
+	}
+	return r.departures[server]
 }
 
 // Relay returns what serves another server's stream into a space, if its agent is connected here.

@@ -158,6 +158,12 @@ func (r *Registry) Present(servers []model.ServerID) {
 		r.outbox.addAll(true)
 	}
 	r.loseWhere(func(link elsewhere) bool { return !slices.Contains(servers, link.server) })
+	for server, departure := range r.departures {
+		if !slices.Contains(servers, server) {
+			close(departure)
+			delete(r.departures, server)
+		}
+	}
 }
 
 func (r *Registry) loseWhere(lost func(elsewhere) bool) {

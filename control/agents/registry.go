@@ -60,14 +60,15 @@ type Registry struct {
 	keyring keyring
 	started time.Time
 
-	mu     sync.Mutex
-	agents map[string]agent
-	outbox outbox
+	mu         sync.Mutex
+	agents     map[string]agent
+	outbox     outbox
+	departures map[model.ServerID]chan struct{}
 }
 
 // New returns an empty registry.
 func New(ctx context.Context, parts Parts) (*Registry, error) {
-	r := &Registry{Parts: parts, started: time.Now(), agents: map[string]agent{}}
+	r := &Registry{Parts: parts, started: time.Now(), agents: map[string]agent{}, departures: map[model.ServerID]chan struct{}{}}
 	r.outbox = outbox{untold: map[string]bool{}, urgent: make(chan struct{}, 1)}
 	return r, r.DB.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
 }

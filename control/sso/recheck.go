@@ -12,7 +12,10 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 )
 
-const checksAtOnce = 8
+const (
+	checksAtOnce = 8
+	longestCheck = time.Minute
+)
 
 var errNoRefresh = errors.New("there is no refresh token")
 
@@ -20,6 +23,13 @@ var errNoRefresh = errors.New("there is no refresh token")
 func (s *Service) Run(ctx context.Context) {
 	if s.Provider == nil {
 		return
+	}
+	if s.DB.Shared() {
+		// The server that led before finishes the checks that it began, and a refresh token is good only once.
+		select {
+		case <-time.After(min(s.Recheck, longestCheck)):
+		case <-ctx.Done():
+		}
 	}
 	ticker := time.NewTicker(s.Recheck)
 	defer ticker.Stop()

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package model
+
+import "syscall"
+
+func limitSilence(string, string, syscall.RawConn) error { return nil }
