@@ -1,6 +1,8 @@
 # Building needs Go and a C compiler. Only `make generate` and `make lint` also need Node.js.
 
-GO_BUILD := go build -trimpath -ldflags '-s -w'
+# With one set of flags, building, linting and testing share what they compile.
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+GO_BUILD := go build -ldflags '-s -w'
 # Property tests draw the same cases on every run.
 export RAPID_SEED ?= 1
 
@@ -24,10 +26,13 @@ bin/nomad:
 	scripts/nomad.sh $@
 
 # Most tests wait on Nomad rather than compute, so more run at once than there are cores.
+GO_TEST = go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS)
+
 test: nomad
 	-scripts/test-tools.sh
 	-$(MAKE) web/node_modules
-	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
+	$(GO_TEST) ./...
+	YURT_TEST_DATABASE=postgres $(GO_TEST) ./model ./control/... ./e2e
 
 bench: nomad
 	go test -run '^$$' -bench . -timeout 30m ./e2e

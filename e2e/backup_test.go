@@ -105,6 +105,7 @@ func TestSpacesRunOnThroughARestoreAndAnUpgrade(t *testing.T) {
 }
 
 func TestLocalModeIsRestoredUpgradedAndMoved(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	options := localMode("raw_exec")
 	options.Database = onSQLite

@@ -16,6 +16,7 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -35,6 +36,7 @@ func makeDist(t *testing.T) release {
 }
 
 func TestRelease(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	docker := nomadtest.StartDocker(t)
 	r, cluster := makeDist(t), clusterForSpaces(t, nomadtest.Options{Docker: docker.Endpoint})
@@ -105,6 +107,7 @@ func releaseInGit(t *testing.T) (repository, version string) {
 }
 
 func TestGoInstall(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	dir := t.TempDir()
 	repository, version := releaseInGit(t)

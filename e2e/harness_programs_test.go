@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 
 // build compiles both programs once. Under the race detector, so is the server.
 var build = sync.OnceValue(func() error {
-	flags := []string{"-ldflags=-s -w"}
+	flags := []string{"-trimpath", "-ldflags=-s -w"}
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		flags = append(flags, "-race")
 	}

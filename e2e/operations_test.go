@@ -153,6 +153,7 @@ func testShutdown(t *testing.T, s *yurtServer, space wire.Space, port wire.Port)
 }
 
 func TestAnOutageOfTheDatabaseEndsReadiness(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	database := must(url.Parse(pgtest.URL(t)))(t)
 	database.User = url.UserPassword("postgres", "hush") // which this PostgreSQL does not ask for

@@ -29,6 +29,7 @@ import (
 )
 
 func TestTwoServersActAsOne(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	p := startPair(t, nomadtest.Options{})
 	leader, follower := p.Leader(t)
@@ -125,6 +126,7 @@ func TestTwoServersActAsOne(t *testing.T) {
 }
 
 func TestEitherServerCanBeKilledUnderLoad(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	p := startPair(t, nomadtest.Options{})
 	times := timings{}
@@ -219,6 +221,7 @@ func churn(ctx context.Context, t testing.TB, u *user, id string, done *atomic.I
 }
 
 func TestASecondServerIsRefusedOnSQLiteAndInLocalMode(t *testing.T) {
+	pgtest.Once(t)
 	t.Parallel()
 	// Neither gets as far as Nomad, so the address need only be on loopback.
 	nowhere := must(net.Listen("tcp", "127.0.0.1:0"))(t)

@@ -39,8 +39,14 @@ func Program(t testing.TB, name string) string {
 	return ""
 }
 
+// A test starts in its package's folder, and may leave it.
+var packageDir, _ = os.Getwd()
+
 // RepoRoot is the folder that holds go.mod.
 func RepoRoot() string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(thisFile), "..", "..")
+	for dir := packageDir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil || dir == filepath.Dir(dir) {
+			return dir
+		}
+	}
 }

@@ -27,6 +27,14 @@ import (
 // Chosen reports whether the whole suite is to run on PostgreSQL.
 func Chosen() bool { return os.Getenv("YURT_TEST_DATABASE") == "postgres" }
 
+// Once skips a test on the suite's second run, because it does the same on the first.
+func Once(t testing.TB) {
+	t.Helper()
+	if Chosen() {
+		t.Skip("it does not depend on the suite's database, and runs with SQLite's")
+	}
+}
+
 // Location returns an empty database of the kind that the suite runs on, for model.Open.
 func Location(t testing.TB) string {
 	t.Helper()
