@@ -52,7 +52,7 @@ func New(options Options) (func(protocol.Stream), error) {
 	config := &ssh.ServerConfig{NoClientAuth: true, ServerVersion: "SSH-2.0-Yurt"}
 	config.AddHostKey(hostKey)
 	c := &connection{Options: options, listeners: map[string]net.Listener{}}
-	return func(stream protocol.Stream) { c.serve(stream, config) }, nil
+	return func(stream protocol.Stream) { c.serve(protocol.Batched(stream), config) }, nil
 }
 
 func (c *connection) serve(stream net.Conn, config *ssh.ServerConfig) {
@@ -106,7 +106,7 @@ func (c channel) Gone() <-chan struct{} { return c.gone }
 
 // ServeFiles speaks SFTP on stream until its input ends, with relative paths starting at home.
 func ServeFiles(stream io.ReadWriteCloser, home string) error {
-	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home), sftp.WithMaxTxPacket(protocol.FilePacket))
+	server, err := sftp.NewServer(stream, sftp.WithServerWorkingDirectory(home), sftp.WithMaxTxPacket(protocol.FilePacket), sftp.WithAllocator())
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -73,6 +74,13 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
+// collectSeldom lets garbage pile up a little until its result is called. SSH and SFTP allocate
+// every packet that they read, and with so small a heap Go would collect hundreds of times a second.
+func collectSeldom() (done func()) {
+	ballast := make([]byte, 16<<20) // never touched, so it takes no memory
+	return func() { runtime.KeepAlive(ballast) }
+}
+
 func (s *session) hostKey(ctx context.Context, ref string) (ssh.PublicKey, error) {
 	text, err := s.api.HostKey(ctx, ref)
 	if err != nil {
@@ -92,7 +100,7 @@ func (s *session) dialSSH(ctx context.Context, ref string) (*ssh.Client, error) 
 	if err != nil {
 		return nil, err
 	}
-	conn, channels, requests, err := ssh.NewClientConn(stream, ref, &ssh.ClientConfig{User: "yurt", HostKeyCallback: ssh.FixedHostKey(key)})
+	conn, channels, requests, err := ssh.NewClientConn(protocol.Batched(stream), ref, &ssh.ClientConfig{User: "yurt", HostKeyCallback: ssh.FixedHostKey(key)})
 	if err != nil {
 		return nil, err
 	}

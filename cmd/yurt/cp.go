@@ -79,6 +79,7 @@ func (s *session) side(ctx context.Context, space string) (transfer.Side, error)
 func (s *session) copyFiles(ctx context.Context, from, to transfer.Place) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
+	defer collectSeldom()()
 	var progress transfer.Progress
 	erase := s.Animate(func(elapsed time.Duration) string {
 		return console.Bar(progress.Bytes.Load(), progress.TotalBytes.Load(), elapsed)

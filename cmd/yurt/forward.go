@@ -114,6 +114,7 @@ func (s *session) forward(ctx context.Context, space wire.Space, pairs []portPai
 }
 
 func (s *session) forwardBack(ctx context.Context, space wire.Space, pairs []portPair) error {
+	defer collectSeldom()()
 	connect := func() (*ssh.Client, error) { return s.listenIn(ctx, space, pairs) }
 	conn, err := connect()
 	for err == nil {
