@@ -69,6 +69,17 @@ func (q Queries) Version(template *Template, number int) (*TemplateVersion, erro
 	return one[TemplateVersion](query, fmt.Sprintf("version %d of template", number), template.Name)
 }
 
+// ShownVersions returns, by template ID, the published version of each template, or else its newest.
+func (q Queries) ShownVersions() (map[string]*TemplateVersion, error) {
+	versions, err := all[TemplateVersion](q.db.Omit("files").Where(`(template_id, number) IN (SELECT id,
+		coalesce(nullif(published, 0), (SELECT max(number) FROM template_versions WHERE template_id = templates.id)) FROM templates)`))
+	shown := make(map[string]*TemplateVersion, len(versions))
+	for i, version := range versions {
+		shown[version.TemplateID] = &versions[i]
+	}
+	return shown, err
+}
+
 // VersionFiles returns the files of a version.
 func (q Queries) VersionFiles(version *TemplateVersion) (map[string]string, error) {
 	stored, err := one[TemplateVersion](q.db.Where("id = ?", version.ID), "template version", version.ID)

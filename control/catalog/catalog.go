@@ -97,14 +97,15 @@ func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Template, e
 	if err != nil {
 		return nil, err
 	}
+	versions, err := s.DB.Read(ctx).ShownVersions()
+	if err != nil {
+		return nil, err
+	}
 	views := []wire.Template{}
 	for _, template := range stored {
-		if access.Template(who, &template) != nil {
+		version := versions[template.ID] // none if it was deleted just now
+		if version == nil || access.Template(who, &template) != nil {
 			continue
-		}
-		version, err := s.DB.Read(ctx).Version(&template, template.Published)
-		if err != nil {
-			return nil, err
 		}
 		view, err := s.view(ctx, &template, version, counts)
 		if err != nil {
@@ -128,7 +129,7 @@ func (s *Service) spaceCounts(ctx context.Context, who model.Actor) (map[string]
 }
 
 func (s *Service) view(ctx context.Context, template *model.Template, version *model.TemplateVersion, counts map[string]int) (wire.Template, error) {
-	source, err := s.Renderer.Load(ctx, version)
+	source, err := s.Renderer.Summary(ctx, version)
 	if err != nil {
 		return wire.Template{}, err
 	}

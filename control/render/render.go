@@ -28,12 +28,14 @@ type Renderer struct {
 	values    *values.Service
 	serverURL string
 	loaded    *lru.Cache[string, *templates.Template] // by version ID; versions never change
+	summaries *lru.Cache[string, Summary]
 }
 
 // New returns a renderer. The server's URL is what templates read as server.url.
 func New(db *model.DB, cluster *nomad.Client, values *values.Service, serverURL string) *Renderer {
 	loaded, _ := lru.New[string, *templates.Template](loadedTemplates) // fails only for a size below 1
-	return &Renderer{db: db, nomad: cluster, values: values, serverURL: serverURL, loaded: loaded}
+	summaries, _ := lru.New[string, Summary](keptSummaries)
+	return &Renderer{db: db, nomad: cluster, values: values, serverURL: serverURL, loaded: loaded, summaries: summaries}
 }
 
 // Load returns a stored version, ready to render.
