@@ -91,19 +91,24 @@ func (db *DB) RecordConnection(ctx context.Context, who Actor, connection Connec
 	return err
 }
 
-// AuditFilter selects a page of entries, newest first. Empty fields select all.
+// AuditFilter selects a page of entries. Empty fields select all.
 type AuditFilter struct {
 	Actor        string
 	Action       string // or its start
 	Subject      string // part of the name, or the ID
 	Since, Until time.Time
-	BeforeID     string
+	OldestFirst  bool
+	PastID       string // the last of the page before
 	Limit        int
 }
 
 // AuditEntries lists the entries that match a filter.
 func (q Queries) AuditEntries(filter AuditFilter) ([]AuditEntry, error) {
-	query := q.db.Order("id DESC").Limit(filter.Limit)
+	order, past := "id DESC", "id < ?"
+	if filter.OldestFirst {
+		order, past = "id", "id > ?"
+	}
+	query := q.db.Order(order).Limit(filter.Limit)
 	if filter.Actor != "" {
 		query = query.Where("actor IN (?, ?)", filter.Actor, strings.ToLower(filter.Actor))
 	}
@@ -119,8 +124,8 @@ func (q Queries) AuditEntries(filter AuditFilter) ([]AuditEntry, error) {
 	if !filter.Until.IsZero() {
 		query = query.Where("created_at < ?", filter.Until.UTC())
 	}
-	if filter.BeforeID != "" {
-		query = query.Where("id < ?", filter.BeforeID)
+	if filter.PastID != "" {
+		query = query.Where(past, filter.PastID)
 	}
 	return all[AuditEntry](query)
 }

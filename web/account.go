@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -25,7 +27,7 @@ func (d dashboard) accountRoutes(g *echo.Group) {
 type account struct {
 	wire.User
 	profile      wire.Profile
-	tokens       []wire.Token
+	tokens       listed[wire.Token]
 	newToken     wire.Token
 	secrets      []wire.Secret
 	sessions     []wire.Session
@@ -43,7 +45,7 @@ func (d dashboard) readAccount(r request) (a account, err error) {
 	if a.sessions, err = d.Accounts.Sessions(r.ctx, r.who); err != nil {
 		return a, err
 	}
-	if a.tokens, err = d.Accounts.Tokens(r.ctx, r.who, ""); err != nil {
+	if a.tokens, err = d.tokens(r, "/account", ""); err != nil {
 		return a, err
 	}
 	a.secrets, err = d.Values.Secrets(r.ctx, r.who, values.Own)
@@ -75,7 +77,7 @@ func (d dashboard) createToken(r request) error {
 }
 
 func (d dashboard) revokeToken(r request) error {
-	return r.finish(d.Accounts.Revoke(r.ctx, r.who, "", r.Param("token")), d.accountPage, "/account", "The token is revoked.")
+	return r.finish(d.Accounts.Revoke(r.ctx, r.who, "", r.Param("token")), d.accountPage, r.backTo("/account"), "The token is revoked.")
 }
 
 func (d dashboard) revokeSession(r request) error {
@@ -85,4 +87,23 @@ func (d dashboard) revokeSession(r request) error {
 // newToken reads the form of a tokensCard.
 func (r request) newToken() wire.NewToken {
 	return wire.NewToken{Name: r.FormValue("name"), User: r.Param("user"), Scopes: r.form()["scopes"], ExpiresIn: r.FormValue("expires_in")}
+}
+
+var tokenListing = listing[wire.Token]{
+	noun: "token", hint: "name or scopes", sort: "name", perPage: 20,
+	words: func(t wire.Token) []string { return append([]string{t.Name}, t.Scopes...) },
+	columns: []column[wire.Token]{
+		by("Name", func(t wire.Token) string { return t.Name }),
+		byTime("Last used", func(t wire.Token) time.Time { return *cmp.Or(t.LastUsedAt, &time.Time{}) }),
+		byTime("Expires", func(t wire.Token) time.Time { return *cmp.Or(t.ExpiresAt, &endOfTime) }),
+		{},
+	},
+}
+
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// tokens lists a user's, or with "" the visitor's, for the page at base.
+func (d dashboard) tokens(r request, base, username string) (listed[wire.Token], error) {
+	tokens, err := d.Accounts.Tokens(r.ctx, r.who, username)
+	return tokenListing.of(r, base+"#tokens-list", tokens), err
 }

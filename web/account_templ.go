@@ -505,7 +505,7 @@ func scopeOptions() (options []ui.Option) {
 }
 
 // tokensCard lists and makes the tokens of the account whose page is at base.
-func tokensCard(base, whom string, tokens []wire.Token) templ.Component {
+func tokensCard(base, whom string, tokens listed[wire.Token]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -534,7 +534,7 @@ func tokensCard(base, whom string, tokens []wire.Token) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if len(tokens) > 0 {
+			if tokens.Unsearched > 0 {
 				templ_7745c5c3_Var21 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -547,7 +547,7 @@ func tokensCard(base, whom string, tokens []wire.Token) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, token := range tokens {
+					for _, token := range tokens.rows {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<tr><th scope=\"row\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -619,7 +619,7 @@ func tokensCard(base, whom string, tokens []wire.Token) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Table("Name", "Last used", "Expires", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Listing(tokens.List, templ.NopComponent).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

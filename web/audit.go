@@ -10,8 +10,6 @@ import (
 	"github.com/yurt-spaces/yurt/web/stream"
 )
 
-const auditPageSize = 50
-
 func (d dashboard) auditRoutes(g *echo.Group) {
 	g.GET("/audit", show(d.auditPage))
 	g.GET("/audit/export", d.door.Lasting(handle(d.exportAudit)))
@@ -22,15 +20,20 @@ func (d dashboard) auditRoutes(g *echo.Group) {
 }
 
 type auditLog struct {
-	wire.Page[wire.AuditEntry]
+	listed[wire.AuditEntry]
 	query     wire.AuditQuery
 	faults    wire.FieldErrors // of the filter
 	retention wire.Retention
 }
 
-// url is a path with the log's filter and one more parameter.
-func (log auditLog) url(path, name, value string) string {
-	return link(path, append(log.query.Pairs(), name, value)...)
+// The database searches and sorts the log, and a cursor keeps the place while entries are added.
+var auditListing = listing[wire.AuditEntry]{
+	noun: "event", sort: "-when",
+	columns: []column[wire.AuditEntry]{{label: "Action"}, {label: "Subject"}, {label: "Who"}, inDatabase[wire.AuditEntry]("When"), {label: "Changes"}},
+}
+
+func (log auditLog) exportURL(format string) string {
+	return link("/audit/export", append(log.query.Pairs(), "format", format)...)
 }
 
 func auditFilter(r request) wire.AuditFilter {
@@ -40,11 +43,14 @@ func auditFilter(r request) wire.AuditFilter {
 	}
 }
 
-func (d dashboard) auditPage(r request) (_ templ.Component, err error) {
-	log := auditLog{query: wire.AuditQuery{AuditFilter: auditFilter(r), Cursor: r.QueryParam("cursor"), Limit: auditPageSize}}
-	if log.Page, err = d.Audit.List(r.ctx, r.who, log.query); err != nil && !errors.As(err, &log.faults) {
+func (d dashboard) auditPage(r request) (templ.Component, error) {
+	log := auditLog{query: wire.AuditQuery{AuditFilter: auditFilter(r), Cursor: r.QueryParam("cursor"), Limit: rowsPerPage}}
+	log.List, _ = auditListing.read(r, link("/audit", log.query.Pairs()...))
+	page, err := d.Audit.ListInOrder(r.ctx, r.who, log.query, log.Sort == "when")
+	if err != nil && !errors.As(err, &log.faults) {
 		return nil, err
 	}
+	log.fill(page, log.query.Cursor)
 	log.retention, err = d.Audit.Retention(r.ctx, r.who)
 	return auditView(log), err
 }

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -13,8 +15,6 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
-
-const entriesShown = 2000
 
 func (d dashboard) fileRoutes(g *echo.Group) {
 	g.GET("/spaces/:space/files", d.live(d.spacePage(d.filesTab), d.watchSpace))
@@ -26,8 +26,25 @@ type folderView struct {
 	wire.Folder
 }
 
+var fileListing = listing[wire.Entry]{
+	noun: "file", hint: "name", sort: "name", perPage: 100,
+	words: func(e wire.Entry) []string { return []string{e.Name} },
+	columns: []column[wire.Entry]{
+		{"Name", func(a, b wire.Entry) int {
+			return cmp.Or(foldersFirst[a.Kind]-foldersFirst[b.Kind], strings.Compare(a.Name, b.Name))
+		}},
+		{"Size", func(a, b wire.Entry) int {
+			return cmp.Or(foldersFirst[a.Kind]-foldersFirst[b.Kind], cmp.Compare(a.Size, b.Size))
+		}},
+		byTime("Changed", func(e wire.Entry) time.Time { return e.Modified }),
+		{},
+	},
+}
+
+var foldersFirst = map[wire.EntryKind]int{wire.FolderEntry: -1}
+
 func (d dashboard) filesTab(r request, space wire.Space) (templ.Component, error) {
-	// The listing is no live region: reading it over and over would count as activity in the space.
+	// Events leave the listing out: reading it over and over would count as activity in the space.
 	if space.State != wire.Running || wantsEvents(r) {
 		return noFilesView(space), nil
 	}
@@ -35,7 +52,8 @@ func (d dashboard) filesTab(r request, space wire.Space) (templ.Component, error
 	if errors.Is(err, model.ErrForbidden) {
 		return ownerOnlyView(space, "/files"), nil
 	}
-	return filesView(folderView{space, folder}), err
+	view := folderView{space, folder}
+	return filesView(view, fileListing.of(r, view.folderURL(folder.Path), folder.Entries)), err
 }
 
 // followLink opens the folder that a symbolic link leads to, or downloads its file.

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -26,6 +27,7 @@ func (d dashboard) historyRoutes(g *echo.Group) {
 type history struct {
 	template wire.Template
 	versions []wire.Version // newest first
+	list     listed[wire.Version]
 	from, to int
 	diff     string
 }
@@ -37,7 +39,14 @@ func (d dashboard) historyTab(r request, template wire.Template) (templ.Componen
 		return nil, err
 	}
 	h := history{template: template, versions: versions, to: cmp.Or(r.number("to"), versions[0].Number)}
+	h.list = versionListing.of(r, templateURL(template.Name)+"/history", versions)
 	h.from = cmp.Or(r.number("from"), max(h.to-1, 1))
 	h.diff, err = d.Catalog.Diff(r.ctx, r.who, template.Name, h.from, h.to)
 	return historyView(h), err
+}
+
+var versionListing = listing[wire.Version]{
+	noun: "version", hint: "number, message or author", sort: "-version", perPage: 20,
+	words:   func(v wire.Version) []string { return []string{strconv.Itoa(v.Number), v.Message, v.Author} },
+	columns: []column[wire.Version]{by("Version", func(v wire.Version) int { return v.Number }), {label: "Change"}, {label: "Saved"}, {}},
 }

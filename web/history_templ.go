@@ -57,7 +57,7 @@ func historyView(h history) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				for _, version := range h.versions {
+				for _, version := range h.list.rows {
 					templ_7745c5c3_Err = versionRow(h.template, version).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -65,7 +65,7 @@ func historyView(h history) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Version", "Change", "Saved", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Listing(h.list.List, templ.NopComponent).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -53,7 +53,7 @@ type spaceForm struct {
 func (d dashboard) newSpacePage(r request) (templ.Component, error) {
 	if r.FormValue("template") == "" {
 		templates, err := d.usableTemplates(r)
-		return chooseTemplateView(templates, carriedFields(r)), err
+		return chooseTemplateView(templateListing(false).of(r, link("/spaces/new", carriedFields(r)...), templates), carriedFields(r)), err
 	}
 	template, err := d.Catalog.Get(r.ctx, r.who, r.FormValue("template"), r.number("version"))
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -20,7 +19,6 @@ const (
 	nodePoolsPath = "/cluster/pools"
 	newNodePath   = "/cluster/join"
 
-	nodesPerPage  = 100
 	spacesPerNode = 3 // that a node's row names
 )
 
@@ -61,25 +59,35 @@ func spacesOn(filter, name string) string { return link("/spaces", "all", "true"
 
 type clusterOverview struct {
 	wire.Cluster
-	search, pool string
-	matching     []wire.Node
+	pool string
+	list listed[wire.Node]
+}
+
+var nodeListing = listing[wire.Node]{
+	noun: "node", hint: "name, state, labels or drivers", sort: "node", live: true,
+	words: func(n wire.Node) []string {
+		words := []string{n.Name, n.ID, string(n.State), n.Datacenter, n.Class, n.Address}
+		return slices.Concat(words, labelsOf(n), textsOf(n.Drivers), textsOf(n.Plugins), textsOf(n.Networks))
+	},
+	columns: []column[wire.Node]{
+		by("Node", func(n wire.Node) string { return n.Name }),
+		by("State", func(n wire.Node) wire.NodeState { return n.State }),
+		{label: "Drivers and plugins"},
+		by("CPU", func(n wire.Node) float64 { return reservedShare(n.Load.CPU) }),
+		by("Memory", func(n wire.Node) float64 { return reservedShare(n.Load.Memory) }),
+		by("Spaces", func(n wire.Node) int { return len(n.Spaces) }),
+	},
+}
+
+func reservedShare(amount wire.Reserved) float64 {
+	return float64(amount.Reserved) / float64(max(amount.Total, 1))
 }
 
 func (d dashboard) clusterPage(r request) (templ.Component, error) {
 	cluster, err := d.Nodes.Cluster(r.ctx, r.who)
-	view := clusterOverview{Cluster: cluster, search: r.QueryParam("search"), pool: r.QueryParam("pool")}
-	for _, node := range cluster.Nodes {
-		if (view.pool == "" || node.Pool == view.pool) && nodeMatches(node, view.search) {
-			view.matching = append(view.matching, node)
-		}
-	}
-	return clusterView(view), err
-}
-
-func nodeMatches(node wire.Node, search string) bool {
-	words := append(labelsOf(node), node.Name, node.ID, string(node.State), node.Datacenter, node.Class, node.Address)
-	words = slices.Concat(words, textsOf(node.Drivers), textsOf(node.Plugins), textsOf(node.Networks))
-	return strings.Contains(strings.ToLower(strings.Join(words, "\n")), strings.ToLower(strings.TrimSpace(search)))
+	pool := r.QueryParam("pool")
+	inPool := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(node wire.Node) bool { return pool != "" && node.Pool != pool })
+	return clusterView(clusterOverview{cluster, pool, nodeListing.of(r, link(clusterPath, "pool", pool), inPool)}), err
 }
 
 func labelsOf(node wire.Node) (labels []string) {

@@ -38,7 +38,7 @@ func (d dashboard) peopleRoutes(g *echo.Group) {
 	}))
 	g.POST("/users/:user/tokens/:token/revoke", handle(func(r request) error {
 		err := d.Accounts.Revoke(r.ctx, r.who, r.Param("user"), r.Param("token"))
-		return r.finish(err, d.personPage, personURL(r.Param("user")), "The token is revoked.")
+		return r.finish(err, d.personPage, r.backTo(personURL(r.Param("user"))), "The token is revoked.")
 	}))
 }
 
@@ -48,7 +48,7 @@ type person struct {
 	wire.User
 	manageable, resettable bool
 	roles                  []ui.Option
-	tokens                 []wire.Token
+	tokens                 listed[wire.Token]
 }
 
 func (d dashboard) readPerson(r request) (p person, err error) {
@@ -64,7 +64,7 @@ func (d dashboard) readPerson(r request) (p person, err error) {
 	if p.roles, err = d.grantableRoles(r); err != nil {
 		return p, err
 	}
-	p.tokens, err = d.Accounts.Tokens(r.ctx, r.who, p.Username)
+	p.tokens, err = d.tokens(r, personURL(p.Username), p.Username)
 	return p, err
 }
 

@@ -25,13 +25,19 @@ func (d dashboard) quotaRoutes(g *echo.Group) {
 }
 
 // quotaRulesPage fills its form with the rule that the link names.
+var quotaListing = listing[wire.QuotaRule]{
+	noun: "quota", hint: "user or group", sort: "for",
+	words:   func(rule wire.QuotaRule) []string { return []string{rule.Holder()} },
+	columns: []column[wire.QuotaRule]{by("For", func(rule wire.QuotaRule) string { return rule.Kind + rule.Name }), {label: "Limits"}, {}},
+}
+
 func (d dashboard) quotaRulesPage(r request) (templ.Component, error) {
 	rules, err := d.Quotas.Rules(r.ctx, r.who)
 	edited := wire.QuotaRule{Kind: r.QueryParam("kind"), Name: r.QueryParam("name")}
 	if at := slices.IndexFunc(rules, func(rule wire.QuotaRule) bool { return rule.Holder() == edited.Holder() }); at >= 0 {
 		edited = rules[at]
 	}
-	return quotaRulesView(rules, edited), err
+	return quotaRulesView(quotaListing.of(r, "/quotas", rules), edited), err
 }
 
 func (d dashboard) setQuota(r request) error {

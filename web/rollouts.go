@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -21,7 +22,12 @@ const newRolloutPath = "/rollouts/new"
 func (d dashboard) rolloutRoutes(g *echo.Group) {
 	watch := func(r request, _ stream.Events) (<-chan struct{}, error) { return d.Rollouts.Watch(r.ctx), nil }
 	g.GET("/rollouts", d.live(d.rolloutListPage, watch))
-	g.GET(newRolloutPath, show(d.newRolloutPage))
+	g.GET(newRolloutPath, handle(func(r request) error {
+		if r.QueryParam("preview") != "" {
+			return r.show(d.rolloutPreviewPage)
+		}
+		return r.show(d.newRolloutPage)
+	}))
 	g.POST(newRolloutPath, handle(d.previewRollout))
 	g.POST("/rollouts", handle(d.startRollout))
 	g.GET("/rollouts/:id", d.live(d.rolloutPage, watch))
@@ -41,14 +47,39 @@ func rolloutTitle(rollout wire.Rollout) string {
 	return ui.Sentence(string(rollout.Kind)) + " " + rollout.Selection
 }
 
+var rolloutListing = listing[wire.Rollout]{
+	noun: "rollout", hint: "title, state or admin", sort: "-started", live: true,
+	words: func(r wire.Rollout) []string { return []string{rolloutTitle(r), string(r.State), r.Admin} },
+	columns: []column[wire.Rollout]{
+		by("Rollout", rolloutTitle),
+		by("State", func(r wire.Rollout) wire.RolloutState { return r.State }),
+		by("By", func(r wire.Rollout) string { return r.Admin }),
+		byTime("Started", func(r wire.Rollout) time.Time { return r.CreatedAt }),
+	},
+}
+
+func stepListing(live bool) listing[wire.RolloutStep] {
+	return listing[wire.RolloutStep]{
+		noun: "space", hint: "name, owner or step", sort: "space", live: live,
+		words: func(s wire.RolloutStep) []string {
+			return append([]string{s.Space, string(s.State), s.Detail}, s.Detaches...)
+		},
+		columns: []column[wire.RolloutStep]{
+			by("Space", func(s wire.RolloutStep) string { return s.Space }),
+			by("Version", func(s wire.RolloutStep) int { return s.FromVersion }),
+			by("Step", func(s wire.RolloutStep) wire.StepState { return s.State }),
+		},
+	}
+}
+
 func (d dashboard) rolloutListPage(r request) (templ.Component, error) {
 	list, err := d.Rollouts.List(r.ctx, r.who)
-	return rolloutListView(list), err
+	return rolloutListView(rolloutListing.of(r, "/rollouts", list)), err
 }
 
 func (d dashboard) rolloutPage(r request) (templ.Component, error) {
 	rollout, err := d.Rollouts.Get(r.ctx, r.who, r.Param("id"))
-	return rolloutView(rollout), err
+	return rolloutView(rollout, stepListing(true).of(r, rolloutURL(rollout), rollout.Steps)), err
 }
 
 func (d dashboard) newRolloutPage(r request) (templ.Component, error) {
@@ -78,7 +109,7 @@ func rolloutRequest(r request) wire.NewRollout {
 
 func (d dashboard) rolloutPreviewPage(r request) (templ.Component, error) {
 	plan, err := d.Rollouts.Preview(r.ctx, r.who, rolloutRequest(r))
-	return rolloutPreviewView(r.form(), plan), err
+	return rolloutPreviewView(r.form(), plan, stepListing(false).of(r, rolloutFormURL(r.form(), "preview", "true"), plan.Steps)), err
 }
 
 func (d dashboard) previewRollout(r request) error {
@@ -96,8 +127,7 @@ func (d dashboard) startRollout(r request) error {
 // rolloutFields are those of the form, which the preview carries along.
 var rolloutFields = []string{"kind", "template", "owner", "outdated", "spaces", "at_once", "max_failures"}
 
-func editRolloutURL(typed url.Values) string {
-	var pairs []string
+func rolloutFormURL(typed url.Values, pairs ...string) string {
 	for _, name := range rolloutFields {
 		pairs = append(pairs, name, typed.Get(name))
 	}

@@ -13,16 +13,19 @@ import (
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
-const spacesPerPage = 50
-
 func (d dashboard) spaceListRoutes(g *echo.Group) {
 	g.GET("/spaces", d.live(d.spaceListPage, func(r request, _ stream.Events) (<-chan struct{}, error) {
 		return d.Spaces.Watch(r.ctx, r.who), nil
 	}))
 }
 
+var spaceListing = listing[wire.Space]{
+	noun: "space", hint: "name", sort: "name", live: true,
+	columns: []column[wire.Space]{{label: "Name"}, {label: "State"}, {label: "Template"}, {label: "Last used"}, {}},
+}
+
 type spaceList struct {
-	wire.Page[wire.Space]
+	listed[wire.Space]
 	query         wire.SpaceQuery
 	needsPassword bool
 	unusedAfter   string          // read only for a list of unused spaces
@@ -35,7 +38,7 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 		return nil, err
 	}
 	list := spaceList{needsPassword: !me.HasPassword, query: wire.SpaceQuery{
-		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Cursor: r.QueryParam("cursor"), Limit: spacesPerPage,
+		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Cursor: r.QueryParam("cursor"), Limit: rowsPerPage,
 		Outdated: r.QueryParam("only") == "outdated", Unused: r.QueryParam("only") == "unused",
 		Owner: r.QueryParam("owner"), Template: r.QueryParam("template"), State: wire.State(r.QueryParam("state")),
 		Node: r.QueryParam("node"), Pool: r.QueryParam("pool"),
@@ -48,7 +51,9 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 		}
 		list.unusedAfter = period.After
 	}
-	if list.Page, err = d.Spaces.List(r.ctx, r.who, list.query); err == nil && len(list.Items) == 0 {
+	list.List, _ = spaceListing.read(r, list.address())
+	page, err := d.Spaces.List(r.ctx, r.who, list.query)
+	if list.fill(page, list.query.Cursor); err == nil && len(list.rows) == 0 {
 		list.templates, err = d.usableTemplates(r)
 	}
 	return spaceListView(list), err
@@ -65,12 +70,11 @@ func (l spaceList) only() string {
 	return ""
 }
 
-func (l spaceList) url(all bool, cursor string) string { return l.filtered(all, l.only(), cursor) }
-
-func (l spaceList) filtered(all bool, only, cursor string) string {
+// address has the list's filters.
+func (l spaceList) address() string {
 	q := l.query
-	pairs := []string{"only", only, "search", q.Search, "cursor", cursor, "template", q.Template, "state", string(q.State), "node", q.Node, "pool", q.Pool}
-	if all {
+	pairs := []string{"only", l.only(), "template", q.Template, "state", string(q.State), "node", q.Node, "pool", q.Pool}
+	if q.All {
 		pairs = append(pairs, "all", "true", "owner", q.Owner)
 	}
 	return link("/spaces", pairs...)
@@ -85,7 +89,7 @@ var spaceStates = []wire.State{wire.Running, wire.Starting, wire.Stopping, wire.
 
 func (l spaceList) filters() []ui.Link {
 	filter := func(label, only string) ui.Link {
-		return ui.Link{Label: label, URL: l.filtered(l.query.All, only, ""), Current: only == l.only()}
+		return ui.Link{Label: label, URL: l.With("only", only), Current: only == l.only()}
 	}
 	return []ui.Link{filter("All", ""), filter("Outdated", "outdated"), filter("Unused", "unused")}
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -14,11 +15,13 @@ import (
 const (
 	groupsPath = "/groups"
 	rolesPath  = "/roles"
+
+	membersPerCard = 30
 )
 
 func (d dashboard) teamRoutes(g *echo.Group) {
 	post := func(path string, from page, back, message string, change func(request) error) {
-		g.POST(path, handle(func(r request) error { return r.finish(change(r), from, back, message) }))
+		g.POST(path, handle(func(r request) error { return r.finish(change(r), from, r.backTo(back), message) }))
 	}
 	move := func(move func(context.Context, model.Actor, string, string) error) func(request) error {
 		return func(r request) error { return move(r.ctx, r.who, r.Param("group"), r.FormValue("user")) }
@@ -50,13 +53,28 @@ func (r request) onlyFor() wire.OnlyFor { return wire.OnlyFor{Groups: lines(r.te
 
 func groupURL(group wire.Group) string { return groupsPath + "/" + url.PathEscape(group.Name) }
 
+var groupListing = listing[wire.Group]{
+	noun: "group", hint: "name or members", sort: "name", perPage: 10, tiles: true,
+	words: func(g wire.Group) []string { return append([]string{g.Name}, g.Members...) },
+	columns: []column[wire.Group]{
+		by("Name", func(g wire.Group) string { return g.Name }),
+		by("Members", func(g wire.Group) int { return len(g.Members) }),
+	},
+}
+
+// shownMembers are those whom a search finds, as far as a card has room.
+func shownMembers(group wire.Group, search string) []string {
+	found := slices.DeleteFunc(slices.Clone(group.Members), func(member string) bool { return !matches(search, group.Name, member) })
+	return found[:min(len(found), membersPerCard)]
+}
+
 func (d dashboard) groupsPage(r request) (templ.Component, error) {
 	groups, err := d.Teams.Groups(r.ctx, r.who)
 	if err != nil {
 		return nil, err
 	}
 	volumes, err := d.Volumes.List(r.ctx, r.who, false)
-	return groupsView(groups, volumes), err
+	return groupsView(groupListing.of(r, groupsPath, groups), volumes), err
 }
 
 // rolesPage fills its form in from the custom role that the query names.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -37,5 +38,17 @@ func (d dashboard) templateListPage(r request) (templ.Component, error) {
 	if err == nil && access.Can(r.who, access.ManageTemplates) {
 		starters, err = d.Catalog.Starters(r.ctx, r.who)
 	}
-	return templateListView(templates, slices.DeleteFunc(starters, func(s wire.Starter) bool { return s.Installed })), err
+	return templateListView(templateListing(true).of(r, "/templates", templates), slices.DeleteFunc(starters, func(s wire.Starter) bool { return s.Installed })), err
+}
+
+func templateListing(live bool) listing[wire.Template] {
+	return listing[wire.Template]{
+		noun: "template", hint: "name or description", sort: "name", perPage: 48, tiles: true, live: live,
+		words: func(t wire.Template) []string { return []string{t.Name, t.Description} },
+		columns: []column[wire.Template]{
+			by("Name", func(t wire.Template) string { return t.Name }),
+			by("Spaces", func(t wire.Template) int { return t.Spaces }),
+			byTime("Changed", func(t wire.Template) time.Time { return t.UpdatedAt }),
+		},
+	}
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -15,8 +16,19 @@ func (d dashboard) userRoutes(g *echo.Group) {
 	g.POST("/users", handle(d.createUser))
 }
 
+var userListing = listing[wire.User]{
+	noun: "user", hint: "name, e-mail address or role", sort: "username",
+	words: func(u wire.User) []string { return []string{u.Username, u.Email, u.Role} },
+	columns: []column[wire.User]{
+		by("Username", func(u wire.User) string { return u.Username }),
+		by("E-mail", func(u wire.User) string { return u.Email }),
+		by("Role", func(u wire.User) string { return u.Role }),
+		byTime("Created", func(u wire.User) time.Time { return u.CreatedAt }),
+	},
+}
+
 type userList struct {
-	users        []wire.User
+	users        listed[wire.User]
 	roles        []ui.Option
 	invited      wire.SignInLink
 	passwordsOff bool
@@ -24,9 +36,11 @@ type userList struct {
 
 func (d dashboard) readUsers(r request) (list userList, err error) {
 	list.passwordsOff = d.Accounts.PasswordsOff
-	if list.users, err = d.Accounts.Users(r.ctx, r.who); err != nil {
+	users, err := d.Accounts.Users(r.ctx, r.who)
+	if err != nil {
 		return list, err
 	}
+	list.users = userListing.of(r, "/users", users)
 	list.roles, err = d.grantableRoles(r)
 	return list, err
 }

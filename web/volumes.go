@@ -1,7 +1,6 @@
 package web
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -12,8 +11,6 @@ import (
 	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
-
-const volumesPerPage = 200
 
 var (
 	backToVolumes = ui.Link{Label: "Volumes", URL: "/volumes"}
@@ -34,27 +31,23 @@ func (d dashboard) watchVolumes(r request, _ stream.Events) (<-chan struct{}, er
 	return d.Volumes.Watch(r.ctx, r.who), nil
 }
 
-type volumeList struct {
-	volumes []wire.Volume
-	all     bool
-	search  string
+var volumeListing = listing[wire.Volume]{
+	noun: "volume", hint: "name, owner, space or plugin", sort: "name", live: true,
+	words: func(v wire.Volume) []string { return []string{v.Name, v.Owner, v.Plugin, v.Use(), v.ID, v.NomadID} },
+	columns: []column[wire.Volume]{
+		by("Name", func(v wire.Volume) string { return v.Name }),
+		by("Used by", wire.Volume.Use),
+		by("Owner", func(v wire.Volume) string { return v.Owner }),
+		by("Size", func(v wire.Volume) int64 { return v.Size }),
+		by("Plugin", func(v wire.Volume) string { return v.Plugin }),
+		by("State", func(v wire.Volume) wire.StorageState { return v.State }),
+	},
 }
 
 func (d dashboard) volumeListPage(r request) (templ.Component, error) {
-	list := volumeList{all: r.QueryParam("all") != "", search: r.QueryParam("search")}
-	volumes, err := d.Volumes.List(r.ctx, r.who, list.all)
-	list.volumes = slices.DeleteFunc(volumes, func(v wire.Volume) bool {
-		text := strings.Join([]string{v.Name, v.Owner, v.Plugin, v.Use(), v.ID, v.NomadID}, "\n")
-		return !strings.Contains(strings.ToLower(text), strings.ToLower(strings.TrimSpace(list.search)))
-	})
-	return volumeListView(list), err
-}
-
-func (l volumeList) url(all bool) string {
-	if all {
-		return link("/volumes", "all", "true", "search", l.search)
-	}
-	return link("/volumes", "search", l.search)
+	all := r.QueryParam("all")
+	volumes, err := d.Volumes.List(r.ctx, r.who, all != "")
+	return volumeListView(volumeListing.of(r, link("/volumes", "all", all), volumes), all != ""), err
 }
 
 func newVolumePage(r request) (templ.Component, error) {

@@ -26,11 +26,17 @@ type Service struct {
 }
 
 // List returns a page of entries, newest first.
-func (s *Service) List(ctx context.Context, who model.Actor, query wire.AuditQuery) (page wire.Page[wire.AuditEntry], err error) {
+func (s *Service) List(ctx context.Context, who model.Actor, query wire.AuditQuery) (wire.Page[wire.AuditEntry], error) {
+	return s.ListInOrder(ctx, who, query, false)
+}
+
+// ListInOrder is List that can also begin with the oldest.
+func (s *Service) ListInOrder(ctx context.Context, who model.Actor, query wire.AuditQuery, oldestFirst bool) (page wire.Page[wire.AuditEntry], err error) {
 	filter, err := selection(who, query.AuditFilter)
 	if err != nil {
 		return page, err
 	}
+	filter.OldestFirst = oldestFirst
 	if query.Limit <= 0 {
 		query.Limit = defaultPage
 	}
@@ -38,7 +44,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.AuditQue
 }
 
 func (s *Service) page(ctx context.Context, filter model.AuditFilter, cursor string, limit int) (page wire.Page[wire.AuditEntry], err error) {
-	filter.BeforeID, filter.Limit = cursor, limit+1 // the extra one shows whether a page follows
+	filter.PastID, filter.Limit = cursor, limit+1 // the extra one shows whether a page follows
 	entries, err := s.DB.Read(ctx).AuditEntries(filter)
 	if len(entries) > limit {
 		entries, page.Next = entries[:limit], entries[limit-1].ID

@@ -11,10 +11,11 @@ let retry: number | undefined;
 let failures = 0;
 let leaving = false;
 
-function redraw(html: string): void {
+/** Updates the regions of this page from those in some HTML. */
+export function redraw(html: string): void {
   const parsed = document.createElement("template");
   parsed.innerHTML = html;
-  for (const region of [...parsed.content.children]) {
+  for (const region of parsed.content.querySelectorAll(".live")) {
     const current = document.getElementById(region.id);
     // An open dialog stays open.
     if (current) Idiomorph.morph(current, region, { callbacks: { beforeAttributeUpdated: (name) => name !== "open" } });

@@ -1,6 +1,6 @@
 // What every page has. Each part only improves on something that works without it.
 import { find, on, updated } from "../dom";
-import { connect } from "../live";
+import { connect, redraw } from "../live";
 
 function localiseTimes(): void {
   for (const time of document.querySelectorAll("time")) {
@@ -17,13 +17,29 @@ on("submit", "form[data-in-place]", async (element, event) => {
   if (reply?.type !== "opaqueredirect") form.submit();
 });
 
+let searching: AbortController | undefined;
+
+/** Searches a list that no events keep up to date. If that fails, Enter still sends the form. */
+async function search(url: URL): Promise<void> {
+  searching?.abort();
+  searching = new AbortController();
+  const html = await fetch(url, { signal: searching.signal })
+    .then((reply) => reply.text())
+    .catch(() => "");
+  redraw(html);
+}
+
 on("input", "form[data-filter]", (element) => {
   const form = element as HTMLFormElement;
   const url = new URL(form.action);
   for (const [name, value] of new FormData(form)) if (value) url.searchParams.set(name, String(value));
   history.replaceState(null, "", url);
-  document.body.dataset.live = url.href;
-  connect();
+  if ("still" in form.dataset) {
+    search(url);
+  } else {
+    document.body.dataset.live = url.href;
+    connect();
+  }
 });
 
 on("click", "[data-copy]", async (button) => {
