@@ -24,7 +24,7 @@ func (d dashboard) imageRoutes(g *echo.Group) {
 
 func (d dashboard) imagesTab(r request, template wire.Template) (templ.Component, error) {
 	images, err := d.Images.Get(r.ctx, r.who, template.Name)
-	return ui.Following(imagesURL(images), imagesView(template, images)), err
+	return imagesView(template, images), err
 }
 
 func imagesURL(images wire.Images) string { return templateURL(images.Template) + "/images" }
