@@ -105,6 +105,10 @@ func TestRun(t *testing.T) {
 	with("an interrupt is no failure to keep", plain, func(t *testing.T, template string) {
 		cli, _ := idleRun(t, me, template, "--keep-on-failure")
 		wantText(t, onlySpaceFrom(t, me, template).Description, "Throwaway")
+		plan := must(me.PreviewRollout(t.Context(), wire.NewRollout{Kind: wire.RestartRollout, Template: template}))(t)
+		if wantText(t, plan.Steps[0].Detail, "throwaway"); plan.Counts.Waiting > 0 {
+			t.Errorf("a rollout would restart it: %+v", plan)
+		}
 		if check(t, cli.cmd.Process.Signal(syscall.SIGINT)); cli.Code() != 130 {
 			t.Errorf("it exited with %d", cli.Code())
 		}

@@ -60,21 +60,34 @@ func (s *Service) plan(ctx context.Context, who model.Actor, request wire.NewRol
 	if err != nil {
 		return nil, err
 	}
-	open, err := s.DB.Read(ctx).OpenRolloutSteps()
+	busy, err := busySpaces(s.DB.Read(ctx))
 	if err != nil {
 		return nil, err
 	}
-	takenBy := map[string]string{}
-	for _, step := range open {
-		takenBy[step.SpaceID] = step.RolloutID
-	}
 	steps := make([]model.RolloutStep, len(chosen))
 	for i := range chosen {
-		if steps[i], err = s.planStep(ctx, who, request.Kind, &chosen[i], takenBy[chosen[i].ID]); err != nil {
+		if steps[i], err = s.planStep(ctx, who, request.Kind, &chosen[i], busy[chosen[i].ID]); err != nil {
 			return nil, err
 		}
 	}
 	return steps, nil
+}
+
+// busySpaces says, by ID, why a rollout must leave some spaces alone.
+func busySpaces(q model.Queries) (map[string]string, error) {
+	steps, err := q.OpenRolloutSteps()
+	if err != nil {
+		return nil, err
+	}
+	busy := map[string]string{}
+	for _, step := range steps {
+		busy[step.SpaceID] = "Rollout " + step.RolloutID + " is not done with it"
+	}
+	throwaways, err := q.OpenThrowaways()
+	for _, throwaway := range throwaways {
+		busy[throwaway.SpaceID] = "It is a throwaway, and a restart would end its command"
+	}
+	return busy, err
 }
 
 func validate(request wire.NewRollout) error {
@@ -125,13 +138,13 @@ func choose(q model.Queries, who model.Actor, request wire.NewRollout) ([]model.
 	return slices.DeleteFunc(matching, func(space model.Space) bool { return len(named) > 0 && !named[space.ID] }), err
 }
 
-func (s *Service) planStep(ctx context.Context, who model.Actor, kind wire.RolloutKind, space *model.Space, takenBy string) (model.RolloutStep, error) {
+func (s *Service) planStep(ctx context.Context, who model.Actor, kind wire.RolloutKind, space *model.Space, busy string) (model.RolloutStep, error) {
 	step := model.RolloutStep{
 		SpaceID: space.ID, SpaceName: space.FullName(), FromVersion: space.Version, ToVersion: space.Version, State: wire.StepSkipped,
 	}
 	switch {
-	case takenBy != "":
-		step.Detail = "Rollout " + takenBy + " is not done with it"
+	case busy != "":
+		step.Detail = busy
 	case space.Wanted == model.WantDeleted:
 		step.Detail = isDeleted
 	case kind == wire.RestartRollout && space.Wanted != model.WantRunning:
