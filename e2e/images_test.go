@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,11 +136,32 @@ func TestImages(t *testing.T) {
 	nowhere := me.NewTemplate(t, strings.Replace(privateImages(registry, `"one"`), "group", "datacenters = [\"moon\"]\ngroup", 1))
 	must(me.Grant(ctx, nowhere, "registry", wire.ForTasks))(t)
 	wantExit(t, me.Command(t, "template", "images", nowhere, "--pull"), 1, "no node with Docker is in service")
+
+	// The job follows its secret. A grant saves the wait for the next look.
+	awaitSecrets := func(jobs int, want ...string) {
+		t.Helper()
+		await.Until(t, fmt.Sprintf("Nomad has %d jobs and the secrets %q", jobs, want), func() error {
+			var got []string
+			variables, _, _ := s.Nomad.Variables().List(inSpaces)
+			for _, variable := range variables {
+				items, _, _ := s.Nomad.Variables().GetVariableItems(variable.Path, inSpaces)
+				got = append(got, items["SECRET_0"])
+			}
+			if listed, _, err := s.Nomad.Jobs().List(inSpaces); err != nil || len(listed) != jobs || !slices.Equal(got, want) {
+				return fmt.Errorf("it has %d and %q (%w)", len(listed), got, err)
+			}
+			return nil
+		})
+	}
+	check(t, me.SetSecret(ctx, true, "registry", "rotated"))
+	must(me.Grant(ctx, template, "registry", wire.ForVolumes))(t)
+	awaitSecrets(1, "rotated")
+	must(me.Grant(ctx, nowhere, "registry", ""))(t)
+	awaitSecrets(0)
+	wantText(t, awaitImages(t, me, nowhere, wire.ImagesFailed).Reason, "is not granted")
+	must(me.Grant(ctx, nowhere, "registry", wire.ForTasks))(t)
+	awaitSecrets(1, "rotated")
+
 	me.CLI(t, "template", "delete", nowhere, "--yes")
-	await.Until(t, "its job is gone", func() error {
-		if jobs, _, err := s.Nomad.Jobs().List(inSpaces); err != nil || len(jobs) > 0 {
-			return fmt.Errorf("there are %d jobs (%w)", len(jobs), err)
-		}
-		return nil
-	})
+	awaitSecrets(0)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -83,12 +84,13 @@ type ImagesJob struct {
 // Digest differs between any two jobs that differ.
 func (j *ImagesJob) Digest() string { return j.spec.Meta[metaDigest] }
 
-// NewImagesJob makes the job that holds some images, in the pool and datacenters of the first.
+// NewImagesJob makes the job that holds some images, each on the nodes that are eligible for it.
 // Submitting it with another edition has every node pull again.
 func (c *Client) NewImagesJob(ref ImagesRef, templateName, edition string, images []Image) (*ImagesJob, error) {
 	// The lowest priority keeps it from pushing other work off a full node.
 	spec := api.NewSystemJob(c.imagesJobID(ref), "images of "+templateName, "", 1)
-	spec.Region, spec.Namespace, spec.NodePool, spec.Datacenters = nil, &ref.Namespace, &images[0].NodePool, images[0].Datacenters
+	spec.Region, spec.Namespace = nil, &ref.Namespace
+	images = spanNodes(spec, slices.Clone(images))
 	spec.Meta = map[string]string{metaInstallation: c.config.Installation, metaImagesOf: ref.TemplateID, metaEdition: edition}
 	for _, image := range images {
 		// A group for each, so that one that cannot be pulled does not take the others down.
@@ -99,6 +101,40 @@ func (c *Client) NewImagesJob(ref ImagesRef, templateName, edition string, image
 	secrets, err := (&Job{spec: spec}).MoveSecrets()
 	spec.Meta[metaDigest] = digestOf([]any{spec, secrets})
 	return &ImagesJob{ImagesRef: ref, Secrets: secrets, spec: spec}, err
+}
+
+// spanNodes gives a job the pool and datacenters of its images. A group can have neither
+// of its own, so where they differ the job takes all, and each image is held by a constraint.
+func spanNodes(spec *api.Job, images []Image) []Image {
+	first := images[0]
+	spec.NodePool, spec.Datacenters = &first.NodePool, first.Datacenters
+	poolsDiffer := slices.ContainsFunc(images, func(image Image) bool { return image.NodePool != first.NodePool })
+	datacentersDiffer := slices.ContainsFunc(images, func(image Image) bool { return !slices.Equal(image.Datacenters, first.Datacenters) })
+	if poolsDiffer {
+		spec.NodePool = new(AnyPool)
+	}
+	if datacentersDiffer {
+		spec.Datacenters = []string{"*"}
+	}
+	for i := range images {
+		image := &images[i]
+		if poolsDiffer && image.NodePool != AnyPool {
+			image.Constraints = append(slices.Clip(image.Constraints), api.NewConstraint("${node.pool}", "=", cmp.Or(image.NodePool, DefaultPool)))
+		}
+		if datacentersDiffer && len(image.Datacenters) > 0 {
+			image.Constraints = append(slices.Clip(image.Constraints), api.NewConstraint("${node.datacenter}", api.ConstraintRegex, anyOf(image.Datacenters)))
+		}
+	}
+	return images
+}
+
+// anyOf turns names, in which * stands for any text, into a regular expression.
+func anyOf(globs []string) string {
+	patterns := make([]string, len(globs))
+	for i, glob := range globs {
+		patterns[i] = strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, ".*")
+	}
+	return "^(" + strings.Join(patterns, "|") + ")$"
 }
 
 func digestOf(value any) string {

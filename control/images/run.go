@@ -6,13 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/plain"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
 const (
-	// This catches what nothing announces, such as a changed global or a job stopped by hand.
+	// This catches what nothing announces, such as a changed global or secret, or a job stopped by hand.
 	sweepInterval   = 30 * time.Second
 	retryInterval   = 2 * time.Second
 	releaseInterval = 250 * time.Millisecond
@@ -55,7 +56,13 @@ func (s *Service) pass(ctx context.Context, pull *model.ImagePull) (again time.D
 	case err != nil:
 		return retryInterval, err
 	default:
-		again, failure = s.hold(ctx, template, pull)
+		if again, failure = s.hold(ctx, template, pull); isFault(failure) && len(pull.SecretPaths) > 0 {
+			if gone, err := s.withdraw(ctx, pull); err != nil {
+				return retryInterval, err
+			} else if !gone {
+				return releaseInterval, nil
+			}
+		}
 	}
 	if errors.Is(failure, nomad.ErrUnreachable) || ctx.Err() != nil {
 		return retryInterval, nil // whoever looks is told so by Nomad's own silence
@@ -82,6 +89,21 @@ func (s *Service) release(ctx context.Context, pull *model.ImagePull) (gone bool
 	return err == nil, err
 }
 
+// isFault tells a template that may not or cannot be pulled, as without its secret or the grant, from passing trouble.
+func isFault(err error) bool {
+	_, diagnosed := errors.AsType[wire.Diagnostics](err)
+	_, refused := errors.AsType[wire.FieldErrors](err)
+	return diagnosed || refused || errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrConflict)
+}
+
+// withdraw takes a job and its secrets out of Nomad. The pull stays, so the job returns once the fault is mended.
+func (s *Service) withdraw(ctx context.Context, pull *model.ImagePull) (gone bool, err error) {
+	if gone, err = s.release(ctx, pull); !gone {
+		return false, err
+	}
+	return true, s.edit(ctx, pull, func(pull *model.ImagePull) { pull.SecretPaths = nil })
+}
+
 // hold submits the job for the template's published version, unless Nomad has that very job.
 func (s *Service) hold(ctx context.Context, template *model.Template, pull *model.ImagePull) (again time.Duration, err error) {
 	images, err := s.imagesOf(ctx, template)
@@ -97,18 +119,35 @@ func (s *Service) hold(ctx context.Context, template *model.Template, pull *mode
 		return 0, err
 	}
 	held, err := s.Nomad.ObserveImages(ctx, job.ImagesRef)
-	if err != nil || held.Digest == job.Digest() {
+	if err != nil {
+		return 0, err
+	}
+	if err := s.handOver(ctx, pull, job.Secrets, secrets); err != nil || held.Digest == job.Digest() {
 		return sweepInterval, err
 	}
-	for _, task := range job.Secrets {
-		if !slices.Contains(pull.SecretPaths, task.Path) { // on record before it is in Nomad
-			if err := s.edit(ctx, pull, func(pull *model.ImagePull) { pull.SecretPaths = append(pull.SecretPaths, task.Path) }); err != nil {
-				return 0, err
-			}
-		}
-		if err := s.Nomad.PutSecrets(ctx, pull.Namespace, task, secrets); err != nil {
-			return 0, err
+	return sweepInterval, s.Nomad.SubmitImages(ctx, job, held)
+}
+
+// handOver leaves Nomad with the present values of the secrets that a job needs, and no others.
+// It writes them every time: the job's digest, which many can see, must say nothing of their values.
+func (s *Service) handOver(ctx context.Context, pull *model.ImagePull, tasks []nomad.TaskSecrets, secrets map[string]string) error {
+	var paths []string
+	for _, task := range tasks {
+		paths = append(paths, task.Path)
+	}
+	unneeded := slices.DeleteFunc(slices.Clone(pull.SecretPaths), func(path string) bool { return slices.Contains(paths, path) })
+	if err := s.Nomad.DeleteSecrets(ctx, pull.Namespace, unneeded); err != nil {
+		return err
+	}
+	if !slices.Equal(paths, pull.SecretPaths) { // on record before they are in Nomad
+		if err := s.edit(ctx, pull, func(pull *model.ImagePull) { pull.SecretPaths = paths }); err != nil {
+			return err
 		}
 	}
-	return sweepInterval, s.Nomad.SubmitImages(ctx, job, held)
+	for _, task := range tasks {
+		if err := s.Nomad.PutSecrets(ctx, pull.Namespace, task, secrets); err != nil {
+			return err
+		}
+	}
+	return nil
 }
