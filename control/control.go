@@ -105,10 +105,10 @@ func New(ctx context.Context, options Options) (*Control, error) {
 	c.Doctor = &doctor.Service{DB: db, Nomad: cluster, Agents: c.Agents}
 	c.Rollouts = &rollouts.Service{DB: db, Spaces: c.Spaces, Hub: hub}
 	c.Schedules = &schedules.Service{DB: db, Spaces: c.Spaces, Agents: c.Agents, Hub: hub}
-	c.Nodes = &nodes.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
-	c.Images = &images.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
-	c.Throwaways = &throwaways.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
-	c.Pools = &pools.Service{DB: db, Nomad: cluster, Renderer: renderer, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Nodes = &nodes.Service{DB: db, Nomad: cluster, Agents: c.Agents, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Images = &images.Service{DB: db, Nomad: cluster, Renderer: renderer, Hub: hub, Log: options.Log}
+	c.Throwaways = &throwaways.Service{DB: db, Spaces: c.Spaces, Hub: hub, Log: options.Log}
+	c.Pools = &pools.Service{DB: db, Renderer: renderer, Agents: c.Agents, Hub: hub, Log: options.Log}
 	c.Teams = &teams.Service{DB: db}
 	c.Quotas = &quotas.Service{DB: db}
 	c.Audit = &audit.Service{DB: db}

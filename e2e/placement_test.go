@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/nomad/local"
 )
 
@@ -58,9 +60,42 @@ func TestPlacement(t *testing.T) {
 	must(me.Pin(ctx, space.ID, s.Second.ID))(t)
 	must(s.Nomad.Nodes().ToggleEligibility(s.Second.ID, false, nil))(t)
 	must(me.Restart(ctx, space.ID, client.NoWait))(t)
-	me.Await(t, space.ID, wire.Starting, "the node that it is pinned to is down, out of service")
+	me.Await(t, space.ID, wire.Starting, "node second: the node that it is pinned to is down, out of service")
 	must(me.Unpin(ctx, space.ID))(t)
 	if got := me.Await(t, space.ID, wire.Running, ""); got.Node != local.NodeName {
 		t.Errorf("once unpinned, it runs on %q", got.Node)
 	}
+
+	t.Log("a drain goes by where a space runs, and by its pin as it is now")
+	must(me.SetInService(ctx, "second", true))(t)
+	must(me.Pin(ctx, space.ID, "second"))(t)
+	wantAffected(t, must(me.NodeImpact(ctx, "second"))(t).Stranded, nil)
+	wantRestartOn(space, "second")
+	must(me.Unpin(ctx, space.ID))(t)
+	wantAffected(t, must(me.NodeImpact(ctx, "second"))(t).Moving, map[string]string{space.ID: "has no volume"})
+	must(me.SetInService(ctx, local.NodeName, false))(t)
+	must(me.Pin(ctx, space.ID, local.NodeName))(t)
+	wantAffected(t, must(me.NodeImpact(ctx, "second"))(t).Stranded, map[string]string{space.ID: "node local does not take it"})
+
+	t.Log("warm spaces are no part of it, and leave a node that takes no more")
+	pooled := me.NewTemplate(t, pooledTemplate(""))
+	keepWarm(t, me, pooled, 1)
+	must(me.SetInService(ctx, local.NodeName, true))(t)
+	impact := must(me.Drain(ctx, "second", wire.Drain{}))(t)
+	if len(impact.Moving) != 1 || len(impact.Stranded)+len(impact.Volumes) > 0 {
+		t.Errorf("got %+v, want only the pinned space to move", impact)
+	}
+	me.AwaitOn(t, space.ID, local.NodeName, "default")
+	awaitWarm(t, me, pooled, 1)
+	me.AwaitNode(t, "second", wire.NodeOutOfService)
+	must(me.SetInService(ctx, "second", true))(t)
+	must(s.Nomad.Nodes().ToggleEligibility(me.AwaitNode(t, local.NodeName, wire.NodeInService).ID, false, nil))(t)
+	await.Until(t, "the pool has moved", func() error {
+		if there := must(me.Node(ctx, "second"))(t).Spaces; len(there) != 1 {
+			return fmt.Errorf("the other node has %+v", there)
+		}
+		return nil
+	})
+	awaitWarm(t, me, pooled, 1)
+	keepWarm(t, me, pooled, 0)
 }

@@ -2,7 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,31 +71,52 @@ func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
 		t.Skip("it puts back SQLite's files")
 	}
 	t.Parallel()
-	s := startServer(t, localMode("raw_exec"))
+	n := nomadtest.Start(t, nomadtest.Options{})
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(n.Address))(t))
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	link := &flakyLink{nomad: proxy}
+	between := httptest.NewServer(link)
+	t.Cleanup(between.Close)
+	s := startServer(t, serverOptions{Env: []string{"NOMAD_ADDR=" + between.URL, "NOMAD_TOKEN=" + n.Token}})
 	ctx, me, backup := t.Context(), s.Admin, t.TempDir()
-	keepWarm(t, me, "shell", 2)
+	template := me.NewTemplate(t, pooledTemplate(""))
+	keepWarm(t, me, template, 3)
 	s.Signal(t, syscall.SIGTERM)
 	copyDatabase(t, s.DataDir, backup)
 	s.Start(t)
-	keepWarm(t, me, "shell", 2)
-	running, stopped := me.NewSpace(t, "shell"), me.NewSpace(t, "shell")
+	keepWarm(t, me, template, 3)
+	running, stopped := me.NewSpace(t, template), me.NewSpace(t, template)
 	notes := me.Sh(t, running.ID, "touch note; echo $HOME/note") + me.Sh(t, stopped.ID, "touch note; echo $HOME/note")
 	must(me.Stop(ctx, stopped.ID, client.UntilSettled))(t)
 	s.Signal(t, syscall.SIGTERM)
 	copyDatabase(t, backup, s.DataDir)
+	link.cutOff.Store(true)
 	s.Start(t)
 
+	await.Until(t, "one is warm, one is let go of, and the stopped one waits for Nomad", func() error {
+		if pool := must(me.Pools(ctx, template))(t)[0]; pool.Warm != 1 || pool.Starting != 1 || pool.Leaving > 0 || !strings.Contains(pool.Progress, "Waiting for Nomad") {
+			return fmt.Errorf("the pool is %+v", pool)
+		}
+		return nil
+	})
+	must(me.ResizePool(ctx, template, wire.PoolSize{}, client.NoWait))(t)
+	await.Until(t, "the warm one is discarded", func() error {
+		if pool := must(me.Pools(ctx, template))(t)[0]; pool.Warm > 0 {
+			return fmt.Errorf("the pool is %+v", pool)
+		}
+		return nil
+	})
+	link.cutOff.Store(false)
+	keepWarm(t, me, template, 0)
 	await.Until(t, "the doctor offers both homes back", func() error {
 		if findings := fmt.Sprint(must(me.Checkup(ctx))(t).Findings); !strings.Contains(findings, running.Job.ID) || !strings.Contains(findings, stopped.Job.ID) {
 			return fmt.Errorf("it finds %s", findings)
 		}
 		return nil
 	})
-	keepWarm(t, me, "shell", 2)
 	for _, note := range strings.Fields(notes) {
 		must(os.Stat(note))(t)
 	}
-	// Ctrl-C stops only the jobs that the database knows.
 	for _, finding := range must(me.Checkup(ctx))(t).Findings {
 		if finding.Kind == wire.OrphanedJob {
 			check(t, me.Fix(ctx, finding.ID, wire.Fix{}))

@@ -49,6 +49,21 @@ func keepWarm(t testing.TB, admin *user, template string, size int) {
 	}
 }
 
+// awaitWarm waits for a template's first pool to be at rest, and fails if it has trouble on the way.
+func awaitWarm(t *testing.T, admin *user, template string, size int) {
+	t.Helper()
+	await.Until(t, "the pool is full", func() error {
+		pool := must(admin.Pools(t.Context(), template))(t)[0]
+		if pool.Trouble != "" {
+			t.Fatalf("the pool is %+v", pool)
+		}
+		if pool.Warm != size || pool.Leaving > 0 {
+			return fmt.Errorf("it is %+v", pool)
+		}
+		return nil
+	})
+}
+
 // withoutWarmShell is for tests that count what local mode's Nomad holds.
 func withoutWarmShell(t testing.TB, s *yurtServer) { keepWarm(t, s.Admin, "shell", 0) }
 
@@ -142,10 +157,33 @@ func TestAWarmSpaceIsHiddenUntilClaimedAndOrdinaryAfter(t *testing.T) {
 	must(ana.Restart(ctx, cold.ID, client.UntilSettled))(t)
 	wantLog(t, ana, cold, "prepare fix 1\n"+strings.Repeat(fmt.Sprintf("startup %s %s hello\n", ana.Name, cold.Name), 2))
 
+	t.Log("an update prepares it again only for a new, empty volume")
+	moved := admin.NewTemplate(t, strings.Replace(pooledTemplate(""), "prepare =", "# prepare =", 1))
+	late := admin.NewSpace(t, moved)
+	prepared, lateStart := "prepare main 1\n", fmt.Sprintf("startup %s %s hello\n", admin.Name, late.Name)
+	for _, step := range [][2]string{
+		{pooledTemplate(""), lateStart + prepared + lateStart},
+		{pooledTemplate("A = 1"), lateStart + prepared + lateStart + lateStart},
+		{strings.ReplaceAll(pooledTemplate(""), "home", "fresh"), prepared + lateStart},
+	} {
+		publishVersion(t, admin, moved, step[0])
+		must(admin.Update(ctx, late.ID, wire.Update{}, client.UntilSettled))(t)
+		wantLog(t, admin, late, step[1])
+	}
+
 	t.Log("a preset has a pool of its own")
 	admin.CLI(t, "template", "pool", template, "--preset", "next", "--size", "1")
 	next := ana.NewSpace(t, template, "branch", "next")
 	wantWarm(t, ana, next, true)
+
+	t.Log("a run is served from the pool, which refills")
+	keepWarm(t, admin, template, 1)
+	before = warmJobs(t, s, mark)
+	ranIn := strings.TrimSpace(run(t, ana.Command(t, "run", "-t", template, "--", "sh", "-c", "echo $NOMAD_JOB_NAME")).Stdout)
+	if before[strings.TrimPrefix(ranIn, "warm-")] == nil {
+		t.Errorf("it ran in job %q, which was not warm", ranIn)
+	}
+	awaitWarm(t, admin, template, 1)
 
 	t.Log("warm spaces do not hold up their template's deletion, and leave nothing")
 	for _, space := range []wire.Space{space, cold, next} {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -36,6 +35,8 @@ type WarmSpace struct {
 	TemplateID string
 	Preset     string
 	Recipe     Recipe `gorm:"serializer:json"`
+	Doubted    bool   // someone may have claimed it, unknown to this database
+	Retired    bool   // its node takes no new spaces
 
 	Space *Space
 }
@@ -160,52 +161,4 @@ func (tx *Tx) claimVolumes(space *Space) error {
 
 func (tx *Tx) recordAsNew(table string, key row) {
 	tx.trail.writes = append(tx.trail.writes, write{table: table, key: key})
-}
-
-// Disown drops the records of an unowned space and its volumes, or returns ErrStale.
-// It leaves no tombstone, so what Nomad has of them stays until an admin decides.
-func (tx *Tx) Disown(id string) error {
-	space, err := tx.Unclaimed(id)
-	if space == nil {
-		return cmp.Or(err, ErrStale)
-	}
-	own := space.OwnVolumes()
-	if err := tx.SetVolumes(space, nil); err != nil {
-		return err
-	}
-	for _, volume := range own {
-		if err := tx.RemoveVolume(&volume); err != nil {
-			return err
-		}
-	}
-	return tx.RemoveSpace(space)
-}
-
-// AbandonWarmSpaces forgets a template's unclaimed spaces at once, so that it can be deleted.
-// Their jobs go by their tombstones, and their volumes as soon as Nomad has released them.
-func (tx *Tx) AbandonWarmSpaces(template *Template) error {
-	spaces, err := all[Space](tx.db.Preload("Volumes").Where("template_id = ? AND owner_id IS NULL", template.ID))
-	if err != nil {
-		return err
-	}
-	return tx.OffRecord(func() error {
-		for _, space := range spaces {
-			if err := tx.abandon(&space); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (tx *Tx) abandon(space *Space) error {
-	for _, volume := range space.OwnVolumes() {
-		if err := tx.EditVolume(volume.ID, func(volume *Volume) error { volume.Erasing = true; return nil }); err != nil {
-			return err
-		}
-	}
-	if err := tx.SetVolumes(space, nil); err != nil {
-		return err
-	}
-	return tx.Bury(space)
 }

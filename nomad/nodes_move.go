@@ -14,10 +14,18 @@ import (
 type Move struct {
 	Obstacle string   // why no other node would take it; empty if one would
 	Leaves   []string // the host volumes that it writes to, of which another node has its own
+	// Repinned says that the job has another pin than the one that was planned with, so Nomad cannot make this move by itself.
+	Repinned bool
+}
+
+// Mover is a job, and the ID of the node that its space is now pinned to, if any.
+type Mover struct {
+	JobRef
+	PinnedNode string
 }
 
 // PlanMoves asks Nomad's scheduler, for each job by itself, whether it could run off a node. It changes nothing.
-func (c *Client) PlanMoves(ctx context.Context, nodeID string, jobs []JobRef) ([]Move, error) {
+func (c *Client) PlanMoves(ctx context.Context, nodeID string, jobs []Mover) ([]Move, error) {
 	moves := make([]Move, len(jobs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(callsAtOnce)
@@ -32,7 +40,7 @@ func (c *Client) PlanMoves(ctx context.Context, nodeID string, jobs []JobRef) ([
 	return moves, group.Wait()
 }
 
-func (c *Client) planMove(ctx context.Context, nodeID string, ref JobRef) (move Move, err error) {
+func (c *Client) planMove(ctx context.Context, nodeID string, ref Mover) (move Move, err error) {
 	job, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
 		return c.calls.Jobs().Info(c.JobID(ref.SpaceID), options)
 	})
@@ -47,6 +55,7 @@ func (c *Client) planMove(ctx context.Context, nodeID string, ref JobRef) (move 
 		}
 	}
 
+	move.Repinned = repin(job, ref.PinnedNode)
 	elsewhere := api.NewConstraint("${node.unique.id}", "!=", nodeID)
 	plan, err := call(ctx, callTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (*api.JobPlanResponse, error) {
 		plan, _, err := c.calls.Jobs().Plan(job.Constrain(elsewhere), false, options)
@@ -57,8 +66,20 @@ func (c *Client) planMove(ctx context.Context, nodeID string, ref JobRef) (move 
 	}
 	metric := plan.FailedTGAllocs[slices.Min(slices.Collect(maps.Keys(plan.FailedTGAllocs)))]
 	delete(metric.ConstraintFiltered, fmt.Sprint(elsewhere.LTarget, " != ", nodeID))
-	move.Obstacle = "apart from this one, " + explainPlacement(metric)
+	if move.Obstacle = explainPlacement(metric); ref.PinnedNode == "" {
+		move.Obstacle = "apart from this one, " + move.Obstacle
+	}
 	return move, nil
+}
+
+// repin gives a job this pin, or with "" none, and reports whether it had another.
+func repin(job *api.Job, pinnedNode string) (differs bool) {
+	had := ""
+	if len(job.Constraints) > 0 && job.Constraints[0].LTarget == nodeID && job.Constraints[0].Operand == pinOperator {
+		had, job.Constraints = job.Constraints[0].RTarget, job.Constraints[1:]
+	}
+	(&Job{spec: job}).place(Amendment{PinnedNode: pinnedNode})
+	return had != pinnedNode
 }
 
 // HostVolumesOn lists the IDs of the host volumes that were created on a node.
@@ -83,15 +104,30 @@ func (c *Client) keepToNodesInService(ctx context.Context, volume *api.HostVolum
 	if volume.NodeID != "" || c.config.Agent.Volume != "" { // local mode has but one node
 		return nil
 	}
-	unfit, err := read(ctx, "", func(options *api.QueryOptions) ([]*api.NodeListStub, *api.QueryMeta, error) {
-		options.Filter = `SchedulingEligibility != "eligible" or Status != "ready"`
+	unfit, err := c.nodesWhere(ctx, outOfService+` or Status != "ready"`)
+	for _, id := range unfit {
+		volume.Constraints = append(volume.Constraints, api.NewConstraint(nodeID, "!=", id))
+	}
+	return err
+}
+
+const outOfService = `SchedulingEligibility != "eligible"`
+
+// NodesOutOfService lists the IDs of the nodes that take no new work, draining ones too. Without ReadNodes, it lists none.
+func (c *Client) NodesOutOfService(ctx context.Context) ([]string, error) {
+	return c.nodesWhere(ctx, outOfService)
+}
+
+func (c *Client) nodesWhere(ctx context.Context, filter string) (ids []string, err error) {
+	nodes, err := read(ctx, "", func(options *api.QueryOptions) ([]*api.NodeListStub, *api.QueryMeta, error) {
+		options.Filter = filter
 		return c.calls.Nodes().List(options)
 	})
 	if denied(err) {
-		return nil
+		return nil, nil
 	}
-	for _, node := range unfit {
-		volume.Constraints = append(volume.Constraints, api.NewConstraint("${node.unique.id}", "!=", node.ID))
+	for _, node := range nodes {
+		ids = append(ids, node.ID)
 	}
-	return err
+	return ids, err
 }

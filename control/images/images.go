@@ -15,11 +15,9 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
-	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/render"
-	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/internal/plain"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
@@ -35,8 +33,6 @@ type Service struct {
 	DB       *model.DB
 	Nomad    *nomad.Client
 	Renderer *render.Renderer
-	Agents   *agents.Registry
-	Spaces   *spaces.Service
 	Hub      *live.Hub
 	Log      *slog.Logger
 }

@@ -50,20 +50,31 @@ func (s *Service) SetInService(ctx context.Context, who model.Actor, ref string,
 	if err != nil {
 		return node, err
 	}
+	// The pending drain goes first. Nomad has then either been told of it, or never will be.
+	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.RemovePendingDrain(node.ID) }); err != nil {
+		return node, err
+	}
 	if node.State == wire.NodeDraining {
-		err = s.Nomad.EndDrain(ctx, node.ID, inService)
+		if err := s.Nomad.EndDrain(context.WithoutCancel(ctx), node.ID, inService); err != nil {
+			return node, err
+		}
 	}
-	if err == nil {
-		err = s.Nomad.SetInService(ctx, node.ID, inService)
-	}
-	err = s.record(ctx, who, err, func(tx *model.Tx) error {
-		change := wire.FieldChange{Field: "in_service", Old: strconv.FormatBool(node.Eligible), New: strconv.FormatBool(inService)}
-		return errors.Join(tx.RemovePendingDrain(node.ID), tx.Record("node.update", node.Name, node.ID, change))
-	})
-	if err != nil {
+	if err := s.setInService(ctx, who, node, inService); err != nil {
 		return node, err
 	}
 	return s.Get(ctx, who, node.ID)
+}
+
+func (s *Service) setInService(ctx context.Context, who model.Actor, node wire.Node, inService bool) error {
+	return s.record(ctx, who, s.Nomad.SetInService(ctx, node.ID, inService), func(tx *model.Tx) error {
+		if !inService {
+			if err := tx.RetireWarmSpaces(node.ID); err != nil {
+				return err
+			}
+		}
+		change := wire.FieldChange{Field: "in_service", Old: strconv.FormatBool(node.Eligible), New: strconv.FormatBool(inService)}
+		return tx.Record("node.update", node.Name, node.ID, change)
+	})
 }
 
 // Drain takes a node out of service and empties it: spaces move or, if they cannot, stop. No volume is touched.
@@ -75,15 +86,19 @@ func (s *Service) Drain(ctx context.Context, who model.Actor, ref string, drain 
 	if err != nil || deadline <= 0 {
 		return wire.NodeImpact{}, wire.FieldErrors{"deadline": "must be a length of time, such as 30m or 2h"}
 	}
-	impact, err := s.Impact(ctx, who, ref)
+	node, err := s.Get(ctx, who, ref)
 	if err != nil {
-		return impact, err
+		return wire.NodeImpact{}, err
 	}
-	node := impact.Node
 	if node.State.Dead() {
-		return impact, model.Errorf(model.ErrConflict, "node %s is %s, so nothing on it can be ended in good order; bring it back, or remove it", node.Name, node.State)
+		return wire.NodeImpact{}, model.Errorf(model.ErrConflict, "node %s is %s, so nothing on it can be ended in good order; bring it back, or remove it", node.Name, node.State)
 	}
-	return impact, s.record(ctx, who, s.Nomad.SetInService(ctx, node.ID, false), func(tx *model.Tx) error {
+	// This comes first, or a space could arrive after the count, and be ended without its shutdown script.
+	if err := s.setInService(ctx, who, node, false); err != nil {
+		return wire.NodeImpact{}, err
+	}
+	impact, err := s.forecast(ctx, who, node.ID)
+	return impact.NodeImpact, s.record(ctx, who, err, func(tx *model.Tx) error {
 		if err := s.vacate(tx, impact, "drained", hasShutdownScript); err != nil {
 			return err
 		}
@@ -119,9 +134,12 @@ func (s *Service) Remove(ctx context.Context, who model.Actor, ref string) (wire
 	}
 	impact, err := s.impact(ctx, node, survey.Tenants[node.ID])
 	if err != nil {
-		return impact, err
+		return impact.NodeImpact, err
 	}
-	return impact, s.record(ctx, who, s.Nomad.RemoveNode(ctx, node.ID), func(tx *model.Tx) error {
+	return impact.NodeImpact, s.record(ctx, who, s.Nomad.RemoveNode(ctx, node.ID), func(tx *model.Tx) error {
+		if err := tx.RetireWarmSpaces(node.ID); err != nil {
+			return err
+		}
 		for _, tenant := range tenants {
 			if err := tx.WriteOff(tenant.SpaceID, tenant.AllocID); err != nil {
 				return err
@@ -148,8 +166,8 @@ func (s *Service) checkDead(node wire.Node, tenants []nomad.Tenant) error {
 	return nil
 }
 
-// vacate stops the spaces that cannot move, restarts those of the others that need it, and tells each one why.
-func (s *Service) vacate(tx *model.Tx, impact wire.NodeImpact, fate string, needsRestart func(model.Queries, *model.Space) (bool, error)) error {
+// vacate stops the spaces that cannot move, restarts those of the others that need it or have a new pin, and tells each one why.
+func (s *Service) vacate(tx *model.Tx, impact forecast, fate string, needsRestart func(model.Queries, *model.Space) (bool, error)) error {
 	node := impact.Node
 	for i, affected := range slices.Concat(impact.Moving, impact.Stranded) {
 		space, err := tx.Space(affected.ID)
@@ -169,7 +187,7 @@ func (s *Service) vacate(tx *model.Tx, impact wire.NodeImpact, fate string, need
 		if err != nil {
 			return err
 		}
-		if restart {
+		if restart || i < len(impact.Moving) && impact.moves[space.ID].Repinned {
 			space.Want(model.WantRunning)
 		}
 		if err := tx.SaveSpace(space); err != nil {

@@ -14,17 +14,29 @@ import (
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
+// forecast is an impact, with the planned moves by space ID.
+type forecast struct {
+	wire.NodeImpact
+	moves map[string]*nomad.Move
+}
+
 // Impact says what would become of the spaces if a node were drained or removed. It changes nothing.
 func (s *Service) Impact(ctx context.Context, who model.Actor, ref string) (wire.NodeImpact, error) {
+	impact, err := s.forecast(ctx, who, ref)
+	return impact.NodeImpact, err
+}
+
+func (s *Service) forecast(ctx context.Context, who model.Actor, ref string) (forecast, error) {
 	survey, node, err := s.find(ctx, who, ref)
 	if err != nil {
-		return wire.NodeImpact{}, err
+		return forecast{}, err
 	}
 	return s.impact(ctx, node, survey.Tenants[node.ID])
 }
 
-func (s *Service) impact(ctx context.Context, node wire.Node, tenants []nomad.Tenant) (wire.NodeImpact, error) {
-	impact := wire.NodeImpact{Node: node, Moving: []wire.AffectedSpace{}, Stranded: []wire.AffectedSpace{}, OtherJobs: []string{}}
+// impact leaves out warm spaces and their volumes, which are nobody's loss.
+func (s *Service) impact(ctx context.Context, node wire.Node, tenants []nomad.Tenant) (impact forecast, err error) {
+	impact.NodeImpact = wire.NodeImpact{Node: node, Moving: []wire.AffectedSpace{}, Stranded: []wire.AffectedSpace{}, OtherJobs: []string{}}
 	var running, volumeIDs []string
 	for _, tenant := range tenants {
 		if tenant.SpaceID != "" {
@@ -35,7 +47,6 @@ func (s *Service) impact(ctx context.Context, node wire.Node, tenants []nomad.Te
 	}
 	impact.OtherJobs = wire.List(slices.Compact(slices.Sorted(slices.Values(impact.OtherJobs))))
 
-	var err error
 	if impact.Volumes, err = s.volumesOn(ctx, node.ID); err != nil {
 		return impact, err
 	}
@@ -46,19 +57,27 @@ func (s *Service) impact(ctx context.Context, node wire.Node, tenants []nomad.Te
 	if err != nil {
 		return impact, err
 	}
-	moves, err := s.planMoves(ctx, node.ID, tied, running)
+	tied = slices.DeleteFunc(tied, func(space model.Space) bool {
+		return space.OwnerID == nil || !slices.Contains(running, space.ID) && runsElsewhere(&space, node.ID)
+	})
+	impact.moves, err = s.planMoves(ctx, node.ID, tied, running)
 	for _, space := range tied {
-		reason, stranded := fate(&space, node.ID, volumeIDs, moves[space.ID])
+		reason, stranded := fate(&space, node.ID, volumeIDs, impact.moves[space.ID])
 		affected := wire.AffectedSpace{Reason: reason, NodeSpace: wire.NodeSpace{
 			ID: space.ID, Name: space.Name, Owner: space.OwnerName(), Template: space.Template.Name, State: space.State,
 		}}
 		if stranded {
 			impact.Stranded = append(impact.Stranded, affected)
-		} else if moves[space.ID] != nil {
+		} else if impact.moves[space.ID] != nil {
 			impact.Moving = append(impact.Moving, affected)
 		}
 	}
 	return impact, err
+}
+
+// runsElsewhere reports whether a space's current run has another node, so that a pin to this one can wait for its next start.
+func runsElsewhere(space *model.Space, nodeID string) bool {
+	return space.Wanted == model.WantRunning && space.SubmittedRun == space.Run && space.AllocID != "" && space.NodeID != nodeID
 }
 
 func (s *Service) volumesOn(ctx context.Context, nodeID string) ([]wire.NodeVolume, error) {
@@ -67,6 +86,7 @@ func (s *Service) volumesOn(ctx context.Context, nodeID string) ([]wire.NodeVolu
 		return nil, err
 	}
 	volumes, err := s.DB.Read(ctx).VolumesWithNomadIDs(ids)
+	volumes = slices.DeleteFunc(volumes, func(volume model.Volume) bool { return volume.Scope == wire.PerSpace && volume.OwnerID == nil })
 	views := make([]wire.NodeVolume, len(volumes))
 	for i, volume := range volumes {
 		if views[i] = (wire.NodeVolume{ID: volume.ID, Name: volume.Name}); volume.OwnerID != nil {
@@ -78,10 +98,10 @@ func (s *Service) volumesOn(ctx context.Context, nodeID string) ([]wire.NodeVolu
 
 // planMoves asks Nomad about the spaces that run on the node and are meant to go on. The answers are by space ID.
 func (s *Service) planMoves(ctx context.Context, nodeID string, spaces []model.Space, running []string) (map[string]*nomad.Move, error) {
-	var jobs []nomad.JobRef
+	var jobs []nomad.Mover
 	for _, space := range spaces {
 		if space.Wanted == model.WantRunning && slices.Contains(running, space.ID) {
-			jobs = append(jobs, render.JobOf(&space))
+			jobs = append(jobs, nomad.Mover{JobRef: render.JobOf(&space), PinnedNode: space.PinnedNodeID})
 		}
 	}
 	planned, err := s.Nomad.PlanMoves(ctx, nodeID, jobs)
@@ -109,6 +129,8 @@ func fate(space *model.Space, nodeID string, volumesThere []string, move *nomad.
 		return "it is pinned to the node", true
 	case move == nil:
 		return "", false
+	case move.Obstacle != "" && space.PinnedNode != "":
+		return fmt.Sprintf("node %s does not take it: %s", space.PinnedNode, move.Obstacle), true
 	case move.Obstacle != "":
 		return move.Obstacle, true
 	}

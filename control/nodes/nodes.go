@@ -15,7 +15,6 @@ import (
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/live"
-	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
@@ -23,13 +22,12 @@ import (
 
 // Service is the use cases of nodes. Wherever one takes a ref, that is a node's name, its ID or the start of that.
 type Service struct {
-	DB       *model.DB
-	Nomad    *nomad.Client
-	Renderer *render.Renderer
-	Agents   *agents.Registry
-	Spaces   *spaces.Service
-	Hub      *live.Hub
-	Log      *slog.Logger
+	DB     *model.DB
+	Nomad  *nomad.Client
+	Agents *agents.Registry
+	Spaces *spaces.Service
+	Hub    *live.Hub
+	Log    *slog.Logger
 
 	surveys shared[*nomad.Survey]
 	rights  shared[[]nomad.Right]

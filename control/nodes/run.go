@@ -18,11 +18,23 @@ const (
 	poolPause  = 5 * time.Second
 )
 
-// Run hands drains over to Nomad, and keeps the pools of spaces exact, until ctx ends.
+const (
+	// Nothing announces a node that is taken out of service outside Yurt.
+	serviceInterval = 5 * time.Second
+	// longestHandOver is how long other writers may have to wait while Nomad is told of a drain.
+	longestHandOver = time.Second
+)
+
+// Run hands drains over to Nomad, keeps the pools of spaces exact and warm spaces on nodes in service, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var chores sync.WaitGroup
 	chores.Go(func() { s.afterChanges(ctx, drainPause, s.startDueDrains) })
 	chores.Go(func() { s.afterChanges(ctx, poolPause, s.resolvePools) })
+	for ; ctx.Err() == nil; waitFor(ctx, time.After(serviceInterval)) {
+		if err := s.retireWarmSpaces(ctx); err != nil && !errors.Is(err, nomad.ErrUnreachable) && ctx.Err() == nil {
+			s.Log.Warn("cannot look for warm spaces on nodes that are out of service", "error", err)
+		}
+	}
 	chores.Wait()
 }
 
@@ -53,12 +65,42 @@ func waitFor[T any](ctx context.Context, signal <-chan T) {
 func (s *Service) startDueDrains(ctx context.Context) error {
 	drains, err := s.DB.Read(ctx).DueDrains()
 	for _, drain := range drains {
-		failure := s.Nomad.Drain(ctx, drain.NodeID, drain.Deadline)
-		if failure == nil {
-			s.surveys.outdated.Store(true)
-			failure = s.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemovePendingDrain(drain.NodeID) })
+		err = errors.Join(err, s.handOver(ctx, drain))
+	}
+	return err
+}
+
+// handOver calls Nomad within the change, since only that keeps another server from calling the
+// drain off in between, and spaces that have begun to move cannot be held back.
+func (s *Service) handOver(ctx context.Context, drain model.PendingDrain) error {
+	// A Nomad that hangs must not hold up the writers at every try.
+	if err := s.Nomad.Ping(ctx); err != nil {
+		return err
+	}
+	return s.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
+		if due, err := tx.DueDrains(); err != nil || !slices.Contains(due, drain) {
+			return err
 		}
-		err = errors.Join(err, failure)
+		ctx, cancel := context.WithTimeout(ctx, longestHandOver)
+		defer cancel()
+		if err := s.Nomad.Drain(ctx, drain.NodeID, drain.Deadline); err != nil {
+			return err
+		}
+		s.surveys.outdated.Store(true)
+		return tx.RemovePendingDrain(drain.NodeID)
+	})
+}
+
+func (s *Service) retireWarmSpaces(ctx context.Context) error {
+	warm, err := s.DB.Read(ctx).WarmSpaces("")
+	if err != nil || len(warm) == 0 {
+		return err
+	}
+	out, err := s.Nomad.NodesOutOfService(ctx)
+	for _, id := range out {
+		if slices.ContainsFunc(warm, func(w model.WarmSpace) bool { return w.Space.NodeID == id && !w.Retired }) {
+			err = errors.Join(err, s.DB.Change(ctx, model.System, func(tx *model.Tx) error { return tx.RetireWarmSpaces(id) }))
+		}
 	}
 	return err
 }

@@ -17,18 +17,14 @@ import (
 	"github.com/yurt-spaces/yurt/control/catalog"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/render"
-	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
-	"github.com/yurt-spaces/yurt/nomad"
 )
 
 // Service is the use cases of warm pools.
 type Service struct {
 	DB       *model.DB
-	Nomad    *nomad.Client
 	Renderer *render.Renderer
 	Agents   *agents.Registry
-	Spaces   *spaces.Service
 	Hub      *live.Hub
 	Log      *slog.Logger
 }
@@ -118,8 +114,10 @@ func (s *Service) get(ctx context.Context, who model.Actor, template, preset str
 	return wire.Pool{Template: template, Preset: preset}, err
 }
 
+// concernsPools counts agents in: one that returns makes its space warm again with no change to any record.
 func concernsPools(changed model.Changed) bool {
-	return changed.Subject == model.PoolChanged || changed.Subject == model.TemplateChanged
+	return changed.Subject == model.PoolChanged || changed.Subject == model.TemplateChanged ||
+		changed.Subject == model.AgentChanged && changed.OwnerID == ""
 }
 
 // Watch signals each change to any pool, until ctx ends.
@@ -127,9 +125,5 @@ func (s *Service) Watch(ctx context.Context) <-chan struct{} { return s.Hub.Watc
 
 // Follow yields a pool now, and again after each change to it, until ctx ends.
 func (s *Service) Follow(ctx context.Context, who model.Actor, pool wire.Pool) iter.Seq2[wire.Pool, error] {
-	// An agent that returns makes its space warm again with no change to any record.
-	concerns := func(changed model.Changed) bool {
-		return concernsPools(changed) || changed.Subject == model.AgentChanged && changed.OwnerID == ""
-	}
-	return live.Follow(ctx, s.Hub, concerns, func() (wire.Pool, error) { return s.get(ctx, who, pool.Template, pool.Preset) })
+	return live.Follow(ctx, s.Hub, concernsPools, func() (wire.Pool, error) { return s.get(ctx, who, pool.Template, pool.Preset) })
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
@@ -16,6 +18,13 @@ import (
 
 // After each failure in a row, a pool waits twice as long.
 const firstRetry, slowestRetry = 2 * time.Second, 15 * time.Minute
+
+const (
+	// longestAbsence is how long a warm space's agent may be away before the space is replaced.
+	longestAbsence = time.Minute
+	// longestDoubt is how long a doubted space is kept on record, for its agent to return and vouch for it.
+	longestDoubt = 5 * time.Minute
+)
 
 // origin is what a template's warm spaces are made from now.
 type origin struct {
@@ -72,7 +81,10 @@ type survey struct {
 
 	warm, starting []*model.Space
 	outdated, dead []*model.Space
-	leaving        int
+	// The doubted spaces that are of no more use, and that no agent will vouch for.
+	unvouched []*model.Space
+	vouched   []model.WarmSpace // doubted until now
+	leaving   int
 }
 
 // survey looks at the pools of one template, or with "" of all. Spaces that outlive their pool make one of size 0.
@@ -105,7 +117,7 @@ func (s *Service) survey(ctx context.Context, templateID string) ([]*survey, err
 		}
 		for _, w := range unclaimed {
 			if holds(pool, w) {
-				found.sort(w, s.Spaces.IsWarm(w.Space))
+				found.sort(w, s.Agents.State(w.SpaceID), model.Now())
 			}
 		}
 		surveys = append(surveys, found)
@@ -117,19 +129,42 @@ func holds(pool model.Pool, w model.WarmSpace) bool {
 	return pool.TemplateID == w.TemplateID && pool.Preset == w.Preset
 }
 
-func (p *survey) sort(w model.WarmSpace, isWarm bool) {
-	switch space := w.Space; {
+func (p *survey) sort(w model.WarmSpace, agent agents.State, now time.Time) {
+	space, absence := w.Space, time.Duration(0)
+	if !agent.Connected {
+		absence = now.Sub(agent.Since)
+	}
+	if w.Doubted && vouches(agent, space) {
+		p.vouched, w.Doubted = append(p.vouched, w), false
+	}
+	over := space.Wanted != model.WantRunning || space.Run != 1
+	outdated := p.obstacle != nil || !p.inputs.Current(w.Recipe) || w.Retired || space.Run != 1 || space.Failure == model.WarmSpaceMoved
+	dead := over || space.ReadyRun == space.Run && absence > longestAbsence
+	switch {
 	case space.Wanted == model.WantDeleted:
 		p.leaving++
-	case p.obstacle != nil || !p.inputs.Current(w.Recipe) || space.Run != 1:
+	case w.Doubted && (outdated || dead || len(p.warm)+len(p.starting) >= p.Size):
+		// The reconciler gets a moment to stop the job of one that is over.
+		if over && now.Sub(space.WantedAt) > agents.Grace || !over && absence > longestDoubt {
+			p.unvouched = append(p.unvouched, space)
+		}
+		p.leaving++
+	case outdated:
 		p.outdated = append(p.outdated, space)
-	case isWarm:
+	case spaces.IsWarm(space, agent):
 		p.warm = append(p.warm, space)
-	case space.Wanted != model.WantRunning, space.ReadyRun == space.Run && space.State != wire.Running:
+	case dead:
 		p.dead = append(p.dead, space)
 	default:
 		p.starting = append(p.starting, space)
 	}
+}
+
+// vouches reports whether an agent shows that its space has never had an owner.
+// Only the first can: a later one knows no more than the database has told it.
+func vouches(agent agents.State, space *model.Space) bool {
+	return space.Wanted == model.WantRunning && space.Run == 1 && agent.Connected && agent.AllocID == space.AllocID &&
+		(agent.Status.Phase == protocol.PhasePreparing || agent.Status.Phase == protocol.PhaseWarm)
 }
 
 // failing reports whether no space has become warm that was begun after the last failure.

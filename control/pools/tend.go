@@ -39,6 +39,7 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		return concernsPools(changed)
 	})
+	s.doubt(ctx)
 	for ticks := time.Tick(lookInterval); ctx.Err() == nil; {
 		for began := time.Now(); time.Since(*lastClaim.Load()) < headStart && time.Since(began) < longestDelay; {
 			time.Sleep(headStart - time.Since(*lastClaim.Load()))
@@ -54,6 +55,21 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
+// doubt comes before all else, since the database may be older than what happened in the spaces.
+func (s *Service) doubt(ctx context.Context) {
+	for {
+		err := s.DB.Change(ctx, model.System, (*model.Tx).DoubtWarmSpaces)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		s.Log.Error("taking up warm pools", "error", err)
+		select {
+		case <-time.After(lookInterval):
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (s *Service) tendAll(ctx context.Context) error {
 	surveys, err := s.survey(ctx, "")
 	for _, pool := range surveys {
@@ -64,6 +80,9 @@ func (s *Service) tendAll(ctx context.Context) error {
 
 // tend takes a pool one step further. Each step is announced, which brings the next.
 func (s *Service) tend(ctx context.Context, pool *survey) error {
+	if len(pool.vouched)+len(pool.unvouched) > 0 {
+		return s.DB.Change(ctx, model.System, pool.settleDoubts)
+	}
 	if len(pool.dead) > 0 {
 		return s.setBack(ctx, pool, s.causeOfDeath(ctx, pool.dead[0]), pool.dead)
 	}
@@ -115,22 +134,24 @@ func (s *Service) add(ctx context.Context, pool *survey) error {
 	})
 }
 
-// discard reads each space again, since it may have been claimed after the survey.
-func discard(tx *model.Tx, surveyed []*model.Space) error {
-	for _, seen := range surveyed {
-		space, err := tx.Unclaimed(seen.ID)
-		if err != nil {
+// settleDoubts erases nothing: the doctor offers back what a disowned space leaves in Nomad.
+func (p *survey) settleDoubts(tx *model.Tx) error {
+	for _, warm := range p.vouched {
+		if err := tx.VouchFor(warm); err != nil {
 			return err
 		}
-		if space == nil {
-			continue
-		}
-		space.Want(model.WantDeleted)
-		// What a space being deleted still has is erased, so it lets go of shared volumes.
-		if err := tx.OffRecord(func() error { return tx.SetVolumes(space, space.OwnVolumes()) }); err != nil {
+	}
+	for _, space := range p.unvouched {
+		if err := tx.Disown(space.ID); err != nil && !errors.Is(err, model.ErrStale) {
 			return err
 		}
-		if err := tx.SaveSpace(space); err != nil {
+	}
+	return nil
+}
+
+func discard(tx *model.Tx, spaces []*model.Space) error {
+	for _, space := range spaces {
+		if err := tx.Discard(space.ID); err != nil {
 			return err
 		}
 	}

@@ -74,12 +74,12 @@ const agentStartInterval = 3 * time.Second
 // decide compares what is wanted with what is there. It is a pure function.
 func decide(f facts) step {
 	switch {
+	case f.claimedUnrecorded():
+		return showing(f.space.State, "%s", f.space.Reason).doing(disown)
 	case f.outage != nil:
 		return decideBlind(f)
 	case f.job.Foreign:
 		return decideForeign(f)
-	case f.claimedUnrecorded():
-		return showing(f.space.State, "%s", f.space.Reason).doing(disown)
 	case f.space.Wanted == model.WantDeleted:
 		return decideDelete(f)
 	case f.space.Wanted == model.WantStopped:

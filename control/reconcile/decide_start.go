@@ -68,9 +68,11 @@ func decideSubmitted(f facts) step {
 	case (alloc == nil || !alloc.Current) && f.job.Scheduling && f.space.State == wire.Starting:
 		return showing(wire.Starting, "%s", f.space.Reason) // a matter of milliseconds
 	case alloc == nil || !alloc.Current:
-		return awaitingNode(f, "Waiting for a node")
+		return awaitingNode(f, "Waiting for "+wantedNode(f.space))
 	case alloc.Phase == nomad.AllocEnded:
 		return failing("On node %s, %s", alloc.Node, alloc.Reason)
+	case f.warmSpaceMoves(alloc):
+		return failing(model.WarmSpaceMoved)
 	case alloc.Phase == nomad.AllocLeaving:
 		return awaitingNode(f, fmt.Sprintf("Nomad took it off node %s (%s) and is placing it again", alloc.Node, alloc.Reason))
 	}
@@ -96,6 +98,13 @@ func flawOf(job nomad.JobState) string {
 		return "another of its groups waits for a node: " + job.Unplaced
 	}
 	return ""
+}
+
+func wantedNode(space *model.Space) string {
+	if space.PinnedNode != "" {
+		return "node " + space.PinnedNode
+	}
+	return "a node"
 }
 
 func awaitingNode(f facts, reason string) step {

@@ -35,7 +35,7 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 		return 0, r.catchUp(ctx, f)
 	}
 	// This is saved with the change of reason that the end of the script brings.
-	space.Prepared = space.Prepared || f.agent.Connected && f.agent.Status.Prepared
+	space.Prepared = space.Prepared || f.justPrepared()
 	next := decide(f)
 	if next.action == failRun {
 		return 0, r.fail(ctx, f, next.reason)

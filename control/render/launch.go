@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 	"github.com/yurt-spaces/yurt/templates"
@@ -105,6 +106,7 @@ func (result *Result) Store(tx *model.Tx, space *model.Space) error {
 			space.SecretPaths = append(space.SecretPaths, task.Path)
 		}
 	}
+	space.Prepared = space.Prepared && !result.StartsEmpty()
 	if err := tx.SaveSpace(space); err != nil {
 		return err
 	}
@@ -115,6 +117,11 @@ func (result *Result) Store(tx *model.Tx, space *model.Space) error {
 		return err
 	}
 	return tx.SaveLaunch(&model.Launch{SpaceID: space.ID, Run: space.Run, Job: string(job), Setup: Encode(result.Setup)})
+}
+
+// StartsEmpty reports whether the space gets a new, empty volume of its own, which its prepare script has yet to see.
+func (result *Result) StartsEmpty() bool {
+	return slices.ContainsFunc(result.Volumes, func(use Use) bool { return use.Scope == wire.PerSpace && use.Fate == wire.Created })
 }
 
 // Encode writes a setup or a spec as it is stored.

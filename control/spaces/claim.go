@@ -7,6 +7,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/templates"
@@ -16,8 +17,7 @@ var errNoneWarm = errors.New("no warm space fits")
 
 // IsWarm reports whether an unowned space is prepared and its agent waits for an owner.
 // A later run is of no use, since what the first one prepared outside its volumes is gone.
-func (s *Service) IsWarm(space *model.Space) bool {
-	agent := s.Agents.State(space.ID)
+func IsWarm(space *model.Space, agent agents.State) bool {
 	return space.Wanted == model.WantRunning && space.State == wire.Running && space.Run == 1 &&
 		agent.Connected && agent.AllocID == space.AllocID && agent.Status.Phase == protocol.PhaseWarm
 }
@@ -33,7 +33,7 @@ func (s *Service) claim(ctx context.Context, wanted draft, within func(write spa
 			if space, err = tx.Unclaimed(candidate.SpaceID); err != nil {
 				return nil, err
 			}
-			if space != nil && s.IsWarm(space) {
+			if space != nil && IsWarm(space, s.Agents.State(space.ID)) {
 				return space, takeOver(tx, space, wanted)
 			}
 		}
@@ -53,7 +53,7 @@ func (s *Service) claimable(ctx context.Context, wanted draft) ([]model.WarmSpac
 		return nil, err
 	}
 	warm = slices.DeleteFunc(warm, func(w model.WarmSpace) bool {
-		return !s.IsWarm(w.Space) || len(source.Differences(w.Space.Variables, space.Variables)) > 0
+		return w.Retired || !IsWarm(w.Space, s.Agents.State(w.SpaceID)) || len(source.Differences(w.Space.Variables, space.Variables)) > 0
 	})
 	if len(warm) == 0 {
 		return nil, errNoneWarm

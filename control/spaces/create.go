@@ -166,8 +166,7 @@ func (s *Service) renderNew(ctx context.Context, wanted draft) (*render.Result, 
 	}
 	wanted.space.Namespace = result.Namespace
 	// A space that is made wholly from existing data has what the prepare script would make.
-	startsEmpty := func(use render.Use) bool { return use.Scope == wire.PerSpace && use.Fate == wire.Created }
-	wanted.space.Prepared = len(wanted.chosen) > 0 && !slices.ContainsFunc(result.Volumes, startsEmpty)
+	wanted.space.Prepared = len(wanted.chosen) > 0 && !result.StartsEmpty() && result.Setup.Prepare().Text != ""
 	return result, nil
 }
 

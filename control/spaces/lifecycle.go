@@ -56,12 +56,11 @@ func (s *Service) delete(ctx context.Context, who model.Actor, ref string, keepV
 		if space.Protected {
 			return "", model.Errorf(model.ErrConflict, "space %q is protected against deletion; take the protection off first", space.Name)
 		}
-		space.Want(model.WantDeleted)
-		// What a space being deleted still has is erased, so all else is let go of here.
+		note := "Deletion requested"
 		if keepVolumes {
-			return "Deletion requested, keeping its volumes", tx.SetVolumes(space, nil)
+			note += ", keeping its volumes"
 		}
-		return "Deletion requested", tx.SetVolumes(space, space.OwnVolumes())
+		return note, tx.Doom(space, func(model.Volume) bool { return !keepVolumes })
 	})
 	if errors.Is(err, errBeingDeleted) && !keepVolumes {
 		return s.Get(ctx, who, ref)

@@ -58,6 +58,7 @@ func (u update) store(tx *model.Tx) error {
 	if u.plan.Restarts {
 		u.after.Want(model.WantRunning)
 	}
+	u.after.Prepared = u.after.Prepared && !u.result.StartsEmpty()
 	if err := tx.SaveSpace(u.after); err != nil {
 		return err
 	}

@@ -109,13 +109,8 @@ func dispose(tx *model.Tx, record *model.Throwaway, space *model.Space) error {
 		if note = "Kept after " + causes[record.Ending]; space.Description == description {
 			space.Description = note
 		}
-	} else {
-		space.Want(model.WantDeleted)
-		// What a space being deleted still has is erased, so all else is let go of here.
-		made := slices.DeleteFunc(space.OwnVolumes(), func(volume model.Volume) bool { return !slices.Contains(record.VolumeIDs, volume.ID) })
-		if err := tx.SetVolumes(space, made); err != nil {
-			return err
-		}
+	} else if err := tx.Doom(space, func(volume model.Volume) bool { return slices.Contains(record.VolumeIDs, volume.ID) }); err != nil {
+		return err
 	}
 	if err := tx.SaveSpace(space); err != nil {
 		return err

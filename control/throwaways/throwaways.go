@@ -12,12 +12,9 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
-	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/live"
-	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
-	"github.com/yurt-spaces/yurt/nomad"
 )
 
 const (
@@ -29,13 +26,10 @@ const (
 
 // Service is the use cases of throwaway spaces.
 type Service struct {
-	DB       *model.DB
-	Nomad    *nomad.Client
-	Renderer *render.Renderer
-	Agents   *agents.Registry
-	Spaces   *spaces.Service
-	Hub      *live.Hub
-	Log      *slog.Logger
+	DB     *model.DB
+	Spaces *spaces.Service
+	Hub    *live.Hub
+	Log    *slog.Logger
 }
 
 // Begin makes a throwaway and starts its space. Unless the caller soon holds it, it is deleted again.
