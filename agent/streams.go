@@ -35,7 +35,7 @@ func (a *agent) handle(request protocol.Request) (func(protocol.Stream), error) 
 		return func(protocol.Stream) { a.showNotice(request.Text) }, nil
 	case protocol.KindFiles:
 		// An error is the client's own lost connection or malformed packet.
-		return func(s protocol.Stream) { _ = sshd.ServeFiles(a.watched(s), runner.Env.Home()) }, nil
+		return func(s protocol.Stream) { _ = sshd.ServeFiles(protocol.Batched(a.watched(s)), runner.Env.Home()) }, nil
 	case protocol.KindPort:
 		port, err := setup.DialPort(context.Background(), request.Port)
 		return func(s protocol.Stream) { protocol.Splice(s, a.watched(port)) }, err

@@ -6,8 +6,8 @@ import (
 )
 
 // Batched returns conn with writes that return at once, and that travel together when they
-// come faster than they leave. It is for SSH, whose packets of 32 kB would otherwise each wake
-// every hop. A failure is reported by a later Write, and Close drops what has not left.
+// come faster than they leave. It is for SSH and SFTP, whose small packets would otherwise each
+// wake every hop. A failure is reported by a later Write, and Close drops what has not left.
 func Batched(conn net.Conn) net.Conn {
 	b := &batched{Conn: conn}
 	b.room.L = &b.mu

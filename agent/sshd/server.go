@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"runtime/debug"
 	"sync"
 
 	"github.com/pkg/sftp"
@@ -110,5 +111,6 @@ func ServeFiles(stream io.ReadWriteCloser, home string) error {
 	if err != nil {
 		return err
 	}
+	defer debug.FreeOSMemory() // the allocator's buffers count against the space's memory
 	return server.Serve()
 }

@@ -73,7 +73,7 @@ func (s *session) side(ctx context.Context, space string) (transfer.Side, error)
 	if err != nil {
 		return nil, err
 	}
-	return transfer.Space(stream)
+	return transfer.Space(protocol.Batched(stream))
 }
 
 func (s *session) copyFiles(ctx context.Context, from, to transfer.Place) error {
