@@ -70,6 +70,19 @@ func TestFilesThroughTheAPI(t *testing.T) {
 		t.Errorf("the archive has %d entries, and %q in the deep file", len(archive.File), deep)
 	}
 
+	me.Sh(t, space, "mkdir many && cd many && : > empty && head -c 70000 /dev/zero > large && for i in $(seq 70); do echo $i > $i; done")
+	zipped = must(io.ReadAll(must(me.Download(t.Context(), space, "many"))(t)))(t)
+	archive = must(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped))))(t)
+	wanted := map[string]string{"empty": "", "large": string(make([]byte, 70000))}
+	for i := 1; i <= 70; i++ {
+		wanted[fmt.Sprint(i)] = fmt.Sprintln(i)
+	}
+	for name, want := range wanted {
+		if got := must(fs.ReadFile(archive, "many/"+name))(t); string(got) != want {
+			t.Errorf("in the archive, %s holds %.20q, want %.20q", name, got, want)
+		}
+	}
+
 	folder := must(me.Folder(t.Context(), space, "d"))(t)
 	if first := folder.Entries[0]; folder.Path != home+"/d" || len(folder.Entries) != 4 || first.Name != "sub" || first.Kind != wire.FolderEntry {
 		t.Errorf("the folder is %+v", folder)

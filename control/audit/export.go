@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -11,6 +13,9 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 )
+
+// sentAtOnce spares a system call for every few rows.
+const sentAtOnce = 64 << 10
 
 // Export is a file that is read from the log as it is written.
 type Export struct {
@@ -29,8 +34,9 @@ func (s *Service) Export(ctx context.Context, who model.Actor, asked wire.AuditF
 		return Export{"audit.csv", "text/csv; charset=utf-8", func(to io.Writer) error { return s.writeCSV(ctx, filter, to) }}, nil
 	case wire.JSONLines:
 		return Export{"audit.jsonl", "application/jsonl", func(to io.Writer) error {
-			lines := json.NewEncoder(to)
-			return s.each(ctx, filter, func(entry wire.AuditEntry) error { return lines.Encode(entry) })
+			buffer := bufio.NewWriterSize(to, sentAtOnce)
+			lines := json.NewEncoder(buffer)
+			return cmp.Or(s.each(ctx, filter, func(entry wire.AuditEntry) error { return lines.Encode(entry) }), buffer.Flush())
 		}}, nil
 	}
 	return Export{}, wire.FieldErrors{"format": "must be csv or jsonl"}
@@ -52,7 +58,7 @@ func (s *Service) each(ctx context.Context, filter model.AuditFilter, write func
 }
 
 func (s *Service) writeCSV(ctx context.Context, filter model.AuditFilter, to io.Writer) error {
-	sheet := csv.NewWriter(to)
+	sheet := csv.NewWriter(bufio.NewWriterSize(to, sentAtOnce))
 	if err := sheet.Write([]string{"id", "time", "actor", "actor_id", "token_id", "address", "action", "subject", "subject_id", "changes"}); err != nil {
 		return err
 	}

@@ -2,12 +2,14 @@ package files
 
 import (
 	"archive/zip"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -39,8 +41,8 @@ func (s *Service) Download(ctx context.Context, who model.Actor, ref, name strin
 	base, buffer := archiveName(path.Base(absolute)), make([]byte, packetSize)
 	if info.IsDir() {
 		return Download{base + ".zip", func(to io.Writer) error {
-			a := archive{disk: d, zip: zip.NewWriter(to), buffer: buffer}
-			if err := a.add(absolute, base, info); err != nil {
+			a := archive{disk: d, zip: zip.NewWriter(bufio.NewWriterSize(to, packetSize)), buffer: buffer}
+			if err := a.add(absolute, base, info, nil); err != nil {
 				return err
 			}
 			return a.zip.Close()
@@ -68,8 +70,9 @@ type archive struct {
 	count, names int
 }
 
-// add writes a file or a tree. It leaves links out, since one could lead an unpacker out of its folder.
-func (a *archive) add(source, name string, info fs.FileInfo) error {
+// add writes a tree, or a file whose content may have been read ahead.
+// It leaves links out, since one could lead an unpacker out of its folder.
+func (a *archive) add(source, name string, info fs.FileInfo, content []byte) error {
 	header := &zip.FileHeader{Name: name, Modified: info.ModTime(), Method: zip.Deflate}
 	header.SetMode(info.Mode() & (fs.ModeDir | fs.ModePerm))
 	switch {
@@ -80,15 +83,19 @@ func (a *archive) add(source, name string, info fs.FileInfo) error {
 	case !info.Mode().IsRegular():
 		return nil
 	}
+	to, err := a.zip.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	if content != nil {
+		_, err := to.Write(content)
+		return err
+	}
 	file, err := a.Open(source)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	to, err := a.zip.CreateHeader(header)
-	if err != nil {
-		return err
-	}
 	return pour(to, file, a.buffer)
 }
 
@@ -107,14 +114,23 @@ func (a *archive) addFolder(source string, header *zip.FileHeader) error {
 	if a.count += len(entries); a.count > mostEntries || a.names > longestNames {
 		return errTooLong
 	}
+	return a.addEntries(source, header.Name, entries)
+}
+
+func (a *archive) addEntries(source, prefix string, entries []fs.FileInfo) error {
+	// Folders go last, so that nothing read ahead is held while they are written.
+	folders := slices.DeleteFunc(slices.Clone(entries), func(entry fs.FileInfo) bool { return !entry.IsDir() })
+	others := slices.DeleteFunc(entries, fs.FileInfo.IsDir)
 	taken := map[string]int{}
-	for _, entry := range entries {
-		name := archiveName(entry.Name())
-		for taken[name]++; taken[name] > 1; taken[name]++ { // two names may have become one
-			name += fmt.Sprintf("~%d", taken[name])
-		}
-		if err := a.add(path.Join(source, entry.Name()), header.Name+name, entry); err != nil {
-			return err
+	for _, batch := range append(slices.Collect(slices.Chunk(others, readTogether)), folders) {
+		for i, content := range a.readAhead(source, batch) {
+			name := archiveName(batch[i].Name())
+			for taken[name]++; taken[name] > 1; taken[name]++ { // two names may have become one
+				name += fmt.Sprintf("~%d", taken[name])
+			}
+			if err := a.add(path.Join(source, batch[i].Name()), prefix+name, batch[i], content); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
