@@ -64,7 +64,7 @@ func TestBrowserLongLists(t *testing.T) {
 	b.Fill("New member of many-41", "admin")
 	b.Keys(kb.Enter)
 	b.See(".flash", "They are in the group")
-	b.See(".card:first-of-type", "many-41")
+	b.See("#groups > :first-child", "many-41")
 
 	t.Log("a live list keeps its search and order as it changes")
 	b.Visit("/volumes?sort=-used-by")
@@ -75,16 +75,19 @@ func TestBrowserLongLists(t *testing.T) {
 
 	rollout := must(me.StartRollout(ctx, wire.NewRollout{Kind: wire.RestartRollout, All: true}, client.UntilSettled))(t)
 	for _, page := range []struct{ name, path, selector, text string }{
-		{"", "/users?page=999&sort=nonsense", ".list-pages", "51 to 53 of 53"},
-		{"", "/account?search=MANY+07", "#tokens tr:only-child", "many-07"},
+		{"list-users", "/users?page=999&sort=nonsense", ".list-pages", "51 to 53 of 53"},
+		{"list-tokens", "/account?search=MANY+07", "#tokens tr:only-child", "many-07"},
 		{"", "/rollouts/new?preview=true&kind=restart&sort=-step", firstRow, "Will be restarted"},
 		{"", "/rollouts/" + rollout.ID + "?sort=step", firstRow, space.Name},
 		{"", "/rollouts?search=halted", ".empty", "No rollout matches"},
 		{"", "/cluster?search=nowhere", ".empty", "No node matches"},
 		{"", "/spaces/new?search=nothing", ".empty", "No template matches"},
 		{"", "/audit?sort=when&action=user.create&subject=many", firstRow, "many-00"},
-		{"list-spaces", "/spaces?search=many-0", firstRow, "many-00"},
-		{"list-groups", "/groups", ".card", "and 22 more"},
+		{"", "/spaces?sort=state", firstRow, space.Name},
+		{"", "/spaces?sort=-last-used&search=many", firstRow, "many-59"},
+		{"", "/spaces?sort=template&page=2", firstRow, "many-50"},
+		{"list-spaces", "/spaces?sort=-name&page=2", firstRow, "many-03"},
+		{"list-groups", "/groups?search=many-00", ".card", "and 22 more"},
 	} {
 		b.Visit(page.path)
 		if b.See(page.selector, page.text); page.name != "" {

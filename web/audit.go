@@ -8,6 +8,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/web/stream"
+	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 func (d dashboard) auditRoutes(g *echo.Group) {
@@ -36,6 +37,17 @@ func (log auditLog) exportURL(format string) string {
 	return link("/audit/export", append(log.query.Pairs(), "format", format)...)
 }
 
+// fill takes the entries that were found at the query's cursor.
+func (log *auditLog) fill(page wire.Page[wire.AuditEntry]) {
+	log.rows, log.Shown = page.Items, len(page.Items)
+	if log.query.Cursor != "" {
+		log.Back = ui.Link{Label: "First page", URL: log.With()}
+	}
+	if page.Next != "" {
+		log.Forth = ui.Link{Label: "Next page", URL: log.With("cursor", page.Next)}
+	}
+}
+
 func auditFilter(r request) wire.AuditFilter {
 	return wire.AuditFilter{
 		Actor: r.QueryParam("actor"), Action: r.QueryParam("action"), Subject: r.QueryParam("subject"),
@@ -50,7 +62,7 @@ func (d dashboard) auditPage(r request) (templ.Component, error) {
 	if err != nil && !errors.As(err, &log.faults) {
 		return nil, err
 	}
-	log.fill(page, log.query.Cursor)
+	log.fill(page)
 	log.retention, err = d.Audit.Retention(r.ctx, r.who)
 	return auditView(log), err
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
@@ -46,17 +45,6 @@ func inDatabase[T any](label string) column[T] { return column[T]{label, func(T,
 type listed[T any] struct {
 	ui.List
 	rows []T
-}
-
-// fill takes the rows that a query found at a cursor.
-func (l *listed[T]) fill(page wire.Page[T], cursor string) {
-	l.rows, l.Shown, l.Here = page.Items, len(page.Items), l.With("cursor", cursor)
-	if cursor != "" {
-		l.Back = ui.Link{Label: "First page", URL: l.With()}
-	}
-	if page.Next != "" {
-		l.Forth = ui.Link{Label: "Next page", URL: l.With("cursor", page.Next)}
-	}
 }
 
 // listQuery is the query of the page at a path. For a form, that is the page that it was sent from.

@@ -2,12 +2,14 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/templates/starters"
 	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
@@ -21,7 +23,9 @@ func (d dashboard) spaceListRoutes(g *echo.Group) {
 
 var spaceListing = listing[wire.Space]{
 	noun: "space", hint: "name", sort: "name", live: true,
-	columns: []column[wire.Space]{{label: "Name"}, {label: "State"}, {label: "Template"}, {label: "Last used"}, {}},
+	columns: []column[wire.Space]{
+		inDatabase[wire.Space]("Name"), inDatabase[wire.Space]("State"), inDatabase[wire.Space]("Template"), inDatabase[wire.Space]("Last used"), {},
+	},
 }
 
 type spaceList struct {
@@ -38,7 +42,7 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 		return nil, err
 	}
 	list := spaceList{needsPassword: !me.HasPassword, query: wire.SpaceQuery{
-		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Cursor: r.QueryParam("cursor"), Limit: rowsPerPage,
+		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Limit: rowsPerPage,
 		Outdated: r.QueryParam("only") == "outdated", Unused: r.QueryParam("only") == "unused",
 		Owner: r.QueryParam("owner"), Template: r.QueryParam("template"), State: wire.State(r.QueryParam("state")),
 		Node: r.QueryParam("node"), Pool: r.QueryParam("pool"),
@@ -51,12 +55,19 @@ func (d dashboard) spaceListPage(r request) (templ.Component, error) {
 		}
 		list.unusedAfter = period.After
 	}
-	list.List, _ = spaceListing.read(r, list.address())
-	page, err := d.Spaces.List(r.ctx, r.who, list.query)
-	if list.fill(page, list.query.Cursor); err == nil && len(list.rows) == 0 {
+	if list.listed, err = d.pageOfSpaces(r, list.address(), list.query); err == nil && len(list.rows) == 0 {
 		list.templates, err = d.usableTemplates(r)
 	}
 	return spaceListView(list), err
+}
+
+func (d dashboard) pageOfSpaces(r request, address string, query wire.SpaceQuery) (listed[wire.Space], error) {
+	list, page := spaceListing.read(r, address)
+	by, descending := strings.CutPrefix(list.Sort, "-")
+	rows, more, err := d.Spaces.ListInOrder(r.ctx, r.who, query, model.SpaceOrder{By: by, Descending: descending, Skip: (page - 1) * query.Limit})
+	list.Number(page, query.Limit, more)
+	list.Shown = len(rows)
+	return listed[wire.Space]{list, rows}, err
 }
 
 // only names the list's filter, if it has one.

@@ -94,7 +94,7 @@ func (l List) sortedBy(column Column) string {
 }
 
 func (l List) position() string {
-	if l.First == 0 {
+	if l.First == 0 || l.Shown == 0 {
 		return ""
 	}
 	rows := humanize.Comma(int64(l.First)) + " to " + humanize.Comma(int64(l.First+l.Shown-1))

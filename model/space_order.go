@@ -1,0 +1,36 @@
+package model
+
+import (
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// SpaceOrder sorts spaces, and leaves out the first Skip of them. Ties go by name.
+type SpaceOrder struct {
+	By         string // "name", "state", "template" or "last-used"
+	Descending bool
+	Skip       int
+}
+
+var spaceSortKeys = map[string]string{
+	"name":      "spaces.name",
+	"state":     "spaces.state",
+	"template":  "(SELECT name FROM templates WHERE id = spaces.template_id)",
+	"last-used": `"Schedule".last_used_at`,
+}
+
+// SpacesInOrder is Spaces in another order.
+func (q Queries) SpacesInOrder(filter SpaceFilter, order SpaceOrder) ([]Space, error) {
+	key, known := spaceSortKeys[order.By]
+	if !known {
+		return nil, Errorf(ErrInvalid, "spaces cannot be sorted by %.40q", order.By)
+	}
+	sorted := q.db.Scopes(func(query *gorm.DB) *gorm.DB {
+		if _, ofSpaces := query.Statement.Dest.(*[]Space); !ofSpaces {
+			return query // one of the filter's subqueries
+		}
+		first := clause.OrderByColumn{Column: clause.Column{Name: key, Raw: true}, Desc: order.Descending, Reorder: true}
+		return query.Order(first).Order("spaces.name, spaces.id").Offset(order.Skip)
+	})
+	return Queries{sorted.Session(&gorm.Session{})}.Spaces(filter)
+}
