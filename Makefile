@@ -34,8 +34,9 @@ test: nomad
 	$(GO_TEST) ./...
 	YURT_TEST_DATABASE=postgres $(GO_TEST) ./model ./control/... ./e2e
 
+# ROWS is a pattern for the groups of rows to measure, such as ROWS=start or ROWS='api|fleet'.
 bench: nomad
-	go test -run '^$$' -bench . -timeout 30m ./e2e
+	go test ./e2e -run '^$$' -bench 'Table/($(ROWS))' -benchtime 1x -timeout 30m
 
 lint: web/node_modules
 	golangci-lint run

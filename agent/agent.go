@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/yurt-spaces/yurt/agent/monitor"
 	"github.com/yurt-spaces/yurt/agent/process"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/agent/setup"
@@ -70,7 +69,6 @@ func newAgent(ownsNamespace bool) *agent {
 	a.apps = setup.NewApps(a.changed)
 	a.terminals = terminal.NewSet(a.changed, a.touch)
 	a.busy()
-	a.serveKeyAgent()
 	a.env = a.taskEnv
 	return a
 }
@@ -166,11 +164,13 @@ func (a *agent) environment() process.Environment {
 	return runner.Env
 }
 
-// observe samples the space's ports and usage for ever.
-func (a *agent) observe() {
-	space := monitor.New(a.ownsNamespace)
+// A Sampler returns a space's listening ports and its usage.
+type Sampler func(home string) (ports []int, usage protocol.Usage)
+
+// observe samples the space for ever.
+func (a *agent) observe(sample Sampler) {
 	for ticks := time.Tick(sampleInterval); ; <-ticks {
-		ports, usage := space.Sample(a.environment().Home())
+		ports, usage := sample(a.environment().Home())
 		if usage.CPU >= busyCores || a.awaited.Load() > 0 {
 			a.busy()
 		}
@@ -179,9 +179,9 @@ func (a *agent) observe() {
 }
 
 // live takes the space through its phases. Apps start after the start-up script, which may install them.
-func (a *agent) live(ctx context.Context) {
+func (a *agent) live(ctx context.Context, sample Sampler) {
 	<-a.configured
-	go a.observe()
+	go a.observe(sample)
 	config, runner := a.current()
 	starting, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)

@@ -28,18 +28,19 @@ const (
 // server is where the agent dials, as the task's environment says.
 type server struct {
 	url     string
+	token   func() ([]byte, error)
 	options []protocol.DialOption
 }
 
 func serverFromEnvironment() (server, error) {
 	url := os.Getenv(protocol.EnvURL)
 	if socket, ok := strings.CutPrefix(url, "unix://"); ok {
-		return server{"http://localhost", []protocol.DialOption{protocol.WithDial(dialSocket(socket))}}, nil
+		return server{"http://localhost", readIdentity, []protocol.DialOption{protocol.WithDial(dialSocket(socket))}}, nil
 	}
 	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 		return server{}, fmt.Errorf("%s is %q, but must start with http://, https:// or unix://", protocol.EnvURL, url)
 	}
-	s := server{url: strings.TrimRight(url, "/")}
+	s := server{url: strings.TrimRight(url, "/"), token: readIdentity}
 	if pem := os.Getenv(protocol.EnvCA); pem != "" {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
@@ -64,9 +65,13 @@ func dialSocket(path string) func(context.Context, string, string) (net.Conn, er
 	}
 }
 
+// readIdentity is called for every dial, since Nomad renews the file.
+func readIdentity() ([]byte, error) {
+	return os.ReadFile(filepath.Join(os.Getenv(envSecretsDir), "nomad_"+protocol.Identity+".jwt"))
+}
+
 func (s server) dial(ctx context.Context) (*protocol.Link, error) {
-	// Nomad renews the file, so it is read for every dial.
-	token, err := os.ReadFile(filepath.Join(os.Getenv(envSecretsDir), "nomad_"+protocol.Identity+".jwt"))
+	token, err := s.token()
 	if err != nil {
 		return nil, fmt.Errorf("reading the workload identity: %w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/yurt-spaces/yurt/agent/monitor"
 	"github.com/yurt-spaces/yurt/agent/process"
 )
 
@@ -43,6 +44,7 @@ func run(args []string, ownsNamespace bool) (exitCode int, err error) {
 		}
 	}
 	a := newAgent(ownsNamespace)
+	a.serveKeyAgent()
 	defer os.RemoveAll(a.tempDir)
 	defer process.EndAll()
 	ctx, stop := context.WithCancel(context.Background())
@@ -50,7 +52,7 @@ func run(args []string, ownsNamespace bool) (exitCode int, err error) {
 	go a.stayConnected(ctx, to)
 	go func() {
 		if task == nil || task.Settle() {
-			a.live(ctx)
+			a.live(ctx, monitor.New(ownsNamespace).Sample)
 		}
 	}()
 	go a.report()

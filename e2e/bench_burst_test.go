@@ -22,7 +22,7 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-const burst = 50
+const burst, burstRounds = 50, 3
 
 // meter passes requests on to Nomad, one connection for each that is open, and counts what it sees.
 type meter struct{ connections, mostConnections, turnedAway atomic.Int64 }
@@ -50,13 +50,13 @@ func (m *meter) before(b *testing.B, nomadAddress string) string {
 	return between.URL
 }
 
-// BenchmarkBurst starts and stops many spaces at once, then their own jobs submitted straight
+// benchBurst starts and stops many spaces at once, then their own jobs submitted straight
 // to Nomad. A bare job counts as started when Nomad says that it runs. One 429 fails it.
-func BenchmarkBurst(b *testing.B) {
+func benchBurst(b *testing.B, t *table) {
 	n, seen := nomadtest.Start(b, nomadtest.Options{}), &meter{}
 	s := startServer(b, serverOptions{Env: []string{"NOMAD_ADDR=" + seen.before(b, n.Address), "NOMAD_TOKEN=" + n.Token}})
 	s.Nomad = n.API()
-	ctx, me := b.Context(), s.Admin
+	ctx, me, empty := b.Context(), s.Admin, s.residentMB(b)
 	template := me.NewTemplate(b, rawTemplate("", "resources {\ncpu = 10\nmemory = 32\n}"))
 	spaces, jobs := make([]wire.Space, burst), make([]*api.Job, burst)
 	for i := range spaces {
@@ -75,17 +75,21 @@ func BenchmarkBurst(b *testing.B) {
 	}
 
 	times := timings{}
-	for b.Loop() {
+	var memory []float64
+	for range burstRounds {
 		times.measure("yurt-start", func() { all(me.Start, wire.Running) })
 		for i, space := range spaces {
 			jobs[i] = copyJob(b, s, space, fmt.Sprint("bare-", i))
 		}
 		rest()
+		memory = append(memory, s.residentMB(b))
 		times.measure("yurt-stop", func() { all(me.Stop, wire.Stopped) })
 		rest()
 		burstBare(b, s.Nomad, jobs, times)
 	}
-	times.report(b)
+	t.add(row{"50 starts at once", inMilliseconds(times["yurt-start"]), "the same jobs on Nomad", inMilliseconds(times["bare-start"]), "1.15 ×", "8,900 ms"})
+	t.add(row{"50 stops at once", inMilliseconds(times["yurt-stop"]), "the same jobs on Nomad", inMilliseconds(times["bare-stop"]), "1.15 ×", ""})
+	t.add(row{"Server memory, 50 running", figure{memory, "MB"}, "with none", figure{[]float64{empty}, "MB"}, "55 MB", "115 MB"})
 	b.ReportMetric(float64(seen.mostConnections.Load()), "connections")
 	if refused := seen.turnedAway.Load(); refused > 0 {
 		b.Errorf("Nomad answered 429 %d times", refused)

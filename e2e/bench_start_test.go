@@ -15,48 +15,30 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-// timings collects the durations of each kind of step in a benchmark.
-type timings map[string][]time.Duration
+const startRounds = 7
 
-func (m timings) measure(name string, step func()) {
-	start := time.Now()
-	step()
-	m[name] = append(m[name], time.Since(start))
+// benchStartLocal and benchStartCluster take turns between a space and its own job submitted
+// straight to Nomad. The bare job counts as started when its process dials a loopback port.
+func benchStartLocal(b *testing.B, t *table) {
+	benchStart(b, t, "local mode", sharedServer(b), "shell")
 }
 
-func (m timings) report(b *testing.B) {
-	b.ReportMetric(0, "ns/op")
-	for name, samples := range m {
-		slices.Sort(samples)
-		b.ReportMetric(samples[len(samples)/2].Seconds()*1000, name+"-ms")
-	}
+func benchStartCluster(b *testing.B, t *table) {
+	s, _ := startOnCluster(b, nomadtest.Options{})
+	benchStart(b, t, "on a cluster", s, s.Admin.NewTemplate(b, rawTemplate("", "")))
 }
 
-// BenchmarkStart takes turns between a space and its own job submitted straight to
-// Nomad. The bare job counts as started when its process dials a loopback port.
-func BenchmarkStart(b *testing.B) {
-	b.Run("local", func(b *testing.B) { benchmarkStart(b, sharedServer(b), "shell") })
-	b.Run("cluster", func(b *testing.B) {
-		s, _ := startOnCluster(b, nomadtest.Options{})
-		benchmarkStart(b, s, s.Admin.NewTemplate(b, rawTemplate("", "")))
-	})
-}
-
-func benchmarkStart(b *testing.B, s *yurtServer, template string) {
+func benchStart(b *testing.B, t *table, where string, s *yurtServer, template string) {
 	ctx, me := b.Context(), s.Admin
 	space := me.NewSpace(b, template)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(b)
 	defer listener.Close()
-	same, noAgent := copyJob(b, s, space, "same"), copyJob(b, s, space, "no-agent")
+	same, noAgent := copyJob(b, s, space, "same"), agentless(b, s, space, listener)
 	same.TaskGroups[0].Tasks[0].Env["YURT_AGENT_URL"] = "http://" + listener.Addr().String()
-	task := noAgent.TaskGroups[0].Tasks[0]
-	task.Artifacts, task.Identities = nil, nil
-	task.SetConfig("command", "/bin/bash").SetConfig("args", []string{"-c",
-		fmt.Sprintf("trap exit INT; exec 3<>/dev/tcp/127.0.0.1/%d; read -u 3", listener.Addr().(*net.TCPAddr).Port)})
 	must(me.Stop(ctx, space.ID, client.UntilSettled))(b)
 
 	times := timings{}
-	for b.Loop() {
+	for range startRounds {
 		rest()
 		times.measure("yurt-start", func() {
 			must(me.Start(ctx, space.ID, client.UntilSettled))(b)
@@ -67,7 +49,20 @@ func benchmarkStart(b *testing.B, s *yurtServer, template string) {
 		runBare(b, s.Nomad, same, listener, times)
 		runBare(b, s.Nomad, noAgent, listener, times)
 	}
-	times.report(b)
+	start, stop := inMilliseconds(times["yurt-start"]), inMilliseconds(times["yurt-stop"])
+	t.add(row{"Start to first command, " + where, start, "the same job on Nomad", inMilliseconds(times["same-start"]), "1.15 ×", ""})
+	t.add(row{"The same", start, "a bare job", inMilliseconds(times["bare-start"]), "1.5 ×", "13 ×"})
+	t.add(row{"Stop, " + where, stop, "the same job on Nomad", inMilliseconds(times["same-stop"]), "1.15 ×", "13 ×"})
+}
+
+// agentless is a space's job with a shell in the agent's place, which dials the listener.
+func agentless(b *testing.B, s *yurtServer, space wire.Space, listener net.Listener) *api.Job {
+	job := copyJob(b, s, space, "bare")
+	task := job.TaskGroups[0].Tasks[0]
+	task.Artifacts, task.Identities = nil, nil
+	task.SetConfig("command", "/bin/bash").SetConfig("args", []string{"-c",
+		fmt.Sprintf("trap exit INT; exec 3<>/dev/tcp/127.0.0.1/%d; read -u 3", listener.Addr().(*net.TCPAddr).Port)})
+	return job
 }
 
 // rest lets Nomad release the last run's claims and finish its batched updates.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/client"
@@ -8,35 +9,32 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-// BenchmarkWarmCreate takes turns between a create that claims a warm space and one that
-// starts cold, each up to the end of its first command.
-func BenchmarkWarmCreate(b *testing.B) {
-	b.Run("local", func(b *testing.B) { benchmarkWarmCreate(b, sharedServer(b), "shell", values("memory", 1000)) })
-	b.Run("cluster", func(b *testing.B) {
-		s, _ := startOnCluster(b, nomadtest.Options{})
-		template := s.Admin.NewTemplate(b, rawTemplate(`variable "tag" { default = "a" }`, "meta { tag = var.tag }"))
-		benchmarkWarmCreate(b, s, template, values("tag", "b"))
-	})
+func benchWarmLocal(b *testing.B, t *table) { benchWarm(b, t, "local mode", sharedServer(b), "shell") }
+
+func benchWarmCluster(b *testing.B, t *table) {
+	s, _ := startOnCluster(b, nomadtest.Options{})
+	benchWarm(b, t, "on a cluster", s, s.Admin.NewTemplate(b, rawTemplate("", "")))
 }
 
-func benchmarkWarmCreate(b *testing.B, s *yurtServer, template string, notWarm wire.Values) {
+// benchWarm takes turns between a create that claims a warm space, up to the end of its first command, and a bare job.
+func benchWarm(b *testing.B, t *table, where string, s *yurtServer, template string) {
 	ctx, me, times := b.Context(), s.Admin, timings{}
-	create := func(kind string, given wire.Values) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))(b)
+	defer listener.Close()
+	model := me.NewSpace(b, template)
+	bare := agentless(b, s, model, listener)
+	must(me.Stop(ctx, model.ID, client.UntilSettled))(b)
+	for range startRounds {
 		var space wire.Space
 		keepWarm(b, me, template, 1)
+		runBare(b, s.Nomad, bare, listener, times)
 		rest()
-		times.measure(kind+"-first-command", func() {
-			times.measure(kind+"-create", func() {
-				space = must(me.Create(ctx, wire.NewSpace{Name: unique("s"), Template: template, Variables: given}, client.UntilSettled))(b)
-			})
+		times.measure("warm", func() {
+			space = must(me.Create(ctx, wire.NewSpace{Name: unique("s"), Template: template}, client.UntilSettled))(b)
 			must(me.Exec(ctx, space.ID, wire.Exec{Command: []string{"true"}}))(b)
 		})
-		wantWarm(b, me, space, kind == "warm")
+		wantWarm(b, me, space, true)
 		must(me.Delete(ctx, space.ID, client.UntilSettled))(b)
 	}
-	for b.Loop() {
-		create("warm", nil)
-		create("cold", notWarm)
-	}
-	times.report(b)
+	t.add(row{"Create to first command, warm, " + where, inMilliseconds(times["warm"]), "a bare job", inMilliseconds(times["bare-start"]), "25 ms, 0.15 ×", ""})
 }

@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -133,22 +132,6 @@ func TestEitherServerCanBeKilledUnderLoad(t *testing.T) {
 	p.killUnderLoad(t, times, "leader")
 	p.killUnderLoad(t, times, "follower")
 	t.Log(times)
-}
-
-// BenchmarkFailover times from kill -9 until a terminal answers again, and until the operations under way have finished.
-func BenchmarkFailover(b *testing.B) {
-	p, times := startPair(b, nomadtest.Options{}), timings{}
-	for b.Loop() {
-		p.killUnderLoad(b, times, "leader")
-		p.killUnderLoad(b, times, "follower")
-	}
-	times.report(b)
-	for name, samples := range times {
-		worst := slices.Max(samples)
-		if b.ReportMetric(worst.Seconds()*1000, name+"-worst-ms"); worst > 10*time.Second {
-			b.Errorf("%s took %v", name, worst)
-		}
-	}
 }
 
 // killUnderLoad kills the server that holds a terminal and its agent, while other spaces start and stop.

@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// gauge reads one of the server's metrics.
+func (s *yurtServer) gauge(b *testing.B, name string) float64 {
+	metrics := wantGet(b, 200, s.URL+"/metrics", bearer(s.Admin)...).Text(b)
+	found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (\S+)$`).FindStringSubmatch(metrics)
+	if found == nil {
+		b.Fatalf("the server has no metric %s", name)
+	}
+	return must(strconv.ParseFloat(found[1], 64))(b)
+}
+
+// stat reads a field of the kernel's account of the server, numbered as in proc(5). Asking the server would disturb it.
+func (s *yurtServer) stat(b *testing.B, field int) float64 {
+	line, err := os.ReadFile(filepath.Join("/proc", strconv.Itoa(s.process.Process.Pid), "stat"))
+	if err != nil {
+		b.Skip("memory and CPU time are read from Linux's /proc:", err)
+	}
+	return must(strconv.ParseFloat(strings.Fields(string(line))[field-1], 64))(b)
+}
+
+// residentMB includes the pages of the program's own file.
+func (s *yurtServer) residentMB(b *testing.B) float64 {
+	return s.stat(b, 24) * float64(os.Getpagesize()) / 1e6
+}
+
+func (s *yurtServer) cpuSeconds(b *testing.B) float64 {
+	const ticksPerSecond = 100
+	return (s.stat(b, 14) + s.stat(b, 15)) / ticksPerSecond
+}
+
+func bearer(u *user) []string { return []string{"Authorization", "Bearer " + u.Token} }
