@@ -21,12 +21,6 @@ import (
 	"github.com/yurt-spaces/yurt/agent/terminal"
 )
 
-const (
-	sampleInterval = 2 * time.Second
-	// busyCores is above what idle editors and language servers use, and below any build.
-	busyCores = 0.25
-)
-
 type agent struct {
 	// ownsNamespace is true in a container, where every visible process is the space's.
 	ownsNamespace bool
@@ -162,20 +156,6 @@ func (a *agent) current() (protocol.Config, setup.Runner) {
 func (a *agent) environment() process.Environment {
 	_, runner := a.current()
 	return runner.Env
-}
-
-// A Sampler returns a space's listening ports and its usage.
-type Sampler func(home string) (ports []int, usage protocol.Usage)
-
-// observe samples the space for ever.
-func (a *agent) observe(sample Sampler) {
-	for ticks := time.Tick(sampleInterval); ; <-ticks {
-		ports, usage := sample(a.environment().Home())
-		if usage.CPU >= busyCores || a.awaited.Load() > 0 {
-			a.busy()
-		}
-		a.update(func() { a.ports, a.usage = ports, usage })
-	}
 }
 
 // live takes the space through its phases. Apps start after the start-up script, which may install them.

@@ -58,6 +58,7 @@ func benchAPI(b *testing.B, t *table) {
 
 	grow(10_000)
 	t.add(row{"A page, of 10,000", requestRate(b, p.URL, first), "of 100", same, "0.77 ×", ""})
+	p.profile(b, "pages", 12)
 	t.add(row{"Any page of 10,000, amid changes", amidChanges(anyPage), "of 100", differing, "0.77 ×", ""})
 	t.add(row{"The same, with any filter", amidChanges(p.anyFilter), "of 100, unfiltered", differing, "0.77 ×", ""})
 }

@@ -82,6 +82,7 @@ func benchBurst(b *testing.B, t *table) {
 			jobs[i] = copyJob(b, s, space, fmt.Sprint("bare-", i))
 		}
 		rest()
+		s.profile(b, "fifty", 1)
 		memory = append(memory, s.residentMB(b))
 		times.measure("yurt-stop", func() { all(me.Stop, wire.Stopped) })
 		rest()

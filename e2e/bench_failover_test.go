@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
@@ -12,6 +14,11 @@ func benchFailover(b *testing.B, t *table) {
 	for range 3 {
 		p.killUnderLoad(b, times, "leader")
 		p.killUnderLoad(b, times, "follower")
+	}
+	for name, samples := range times {
+		if worst := slices.Max(samples); worst > 10*time.Second {
+			b.Errorf("%s took %v", name, worst)
+		}
 	}
 	for _, what := range [][2]string{{"terminal", "a terminal answers again"}, {"operations", "starts and stops have finished"}} {
 		t.add(row{

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -13,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/yurt-spaces/yurt/agent"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -22,11 +25,13 @@ import (
 )
 
 const (
-	fleetSize, dashboards = 5000, 200
+	dashboards = 200
 	// A window holds two of the reconciler's sweeps.
 	idleWindows, idleWindow = 3, 10 * time.Second
 	envAgentsOf             = "E2E_BE_AGENTS_OF"
 )
+
+var fleetSize = flag.Int("agents", 5000, "how many agents the benchmark simulates")
 
 // Given a server's URL in this variable, the test program is an agent for each identity in its input, until that ends.
 func init() {
@@ -51,7 +56,7 @@ func benchFleet(b *testing.B, t *table) {
 	nomad := startStandIn(b, n.Address)
 	p := populate(b, nomad.URL, n.Token, dashboards)
 	empty := figure{[]float64{p.residentMB(b)}, "MB"}
-	p.grow(b, fleetSize, func(space *model.Space) {
+	p.grow(b, *fleetSize, func(space *model.Space) {
 		space.Wanted, space.State, space.Reason = model.WantRunning, wire.Running, wire.AllWell
 		space.Run, space.SubmittedRun, space.ReadyRun = 1, 1, 1
 		space.AllocID, space.Node, space.NodeID, space.NodePool = model.NewID(), "node", "node", "default"
@@ -64,21 +69,26 @@ func benchFleet(b *testing.B, t *table) {
 			p.Signal(b, syscall.SIGTERM)
 		}
 		began := model.Now()
-		times.measure("back", func() { p.Start(b); p.awaitFleet(b) })
+		times.measure("back", func() {
+			p.Start(b)
+			p.profile(b, fmt.Sprint("restart-", round), 3)
+			p.awaitFleet(b)
+		})
 		disturbed.samples = append(disturbed.samples, float64(p.changedSince(b, began)))
 	}
 	p.openDashboards(b)
 	memory, cpu := p.atRest(b)
 	stop := p.keepChanging(b)
+	p.profile(b, "fleet-reads", 4)
 	requests := inMilliseconds(hammer(b, p.URL, p.anyRead, 5*time.Second))
 	stop()
 	memory.samples = append(memory.samples, p.residentMB(b))
 
-	const label = "Simulated, 5,000 agents and 200 dashboards: "
+	label := fmt.Sprintf("Simulated, %s agents and %d dashboards: ", humanize.Comma(int64(*fleetSize)), dashboards)
 	t.add(row{label + "memory", memory, "with none", empty, "600 MB", ""})
 	t.add(row{measure: label + "idle CPU", figure: cpu, target: "10% of a core"})
 	t.add(row{measure: label + "a read, amid changes", figure: requests, target: "p95 of 20 ms"})
-	t.add(row{measure: "Simulated: all 5,000 back after a restart", figure: inMilliseconds(times["back"]), target: "30,000 ms"})
+	t.add(row{measure: "Simulated: all back after a restart", figure: inMilliseconds(times["back"]), target: "30,000 ms"})
 	t.add(row{measure: "Simulated: shown as not running meanwhile", figure: disturbed})
 }
 
@@ -97,7 +107,7 @@ func startAgents(b *testing.B, url string, identities []string) {
 func (p *population) awaitFleet(b *testing.B) {
 	await.Until(b, "every space is connected and running", func() error {
 		for _, metric := range []string{"yurt_agents_connected", `yurt_spaces{state="running"}`} {
-			if count := p.gauge(b, metric); count < fleetSize {
+			if count := p.gauge(b, metric); int(count) < len(p.spaces) {
 				time.Sleep(500 * time.Millisecond) // counting takes the server's time
 				return fmt.Errorf("%s is %v", metric, count)
 			}
@@ -135,6 +145,7 @@ func (p *population) openDashboards(b *testing.B) {
 func (p *population) atRest(b *testing.B) (memory, cpu figure) {
 	memory.unit, cpu.unit = "MB", "% of a core"
 	time.Sleep(idleWindow) // the reconciler looks at every space once after a start
+	p.profile(b, "fleet-idle", 25)
 	for range idleWindows {
 		before := p.cpuSeconds(b)
 		time.Sleep(idleWindow)
@@ -146,12 +157,12 @@ func (p *population) atRest(b *testing.B) (memory, cpu figure) {
 
 // anyRead is someone asking for one of their spaces, for their list, or as an admin for any page of everyone's.
 func (p *population) anyRead() (*user, string) {
-	i := rand.N(fleetSize)
+	i := rand.N(len(p.spaces))
 	switch owner := p.people[i%len(p.people)]; rand.N(3) {
 	case 0:
 		return owner, "/api/v1/spaces/" + p.spaces[i].Name
 	case 1:
 		return owner, pagePath
 	}
-	return p.Admin, pagePath + "&all=true" + p.anyCursor(fleetSize-100)
+	return p.Admin, pagePath + "&all=true" + p.anyCursor(len(p.spaces)-100)
 }

@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -39,3 +41,21 @@ func (s *yurtServer) cpuSeconds(b *testing.B) float64 {
 }
 
 func bearer(u *user) []string { return []string{"Authorization", "Bearer " + u.Token} }
+
+// profile saves the server's heap and its use of the CPU over the next seconds, if YURT_PROFILES names a folder.
+func (s *yurtServer) profile(b *testing.B, name string, seconds int) {
+	dir := os.Getenv("YURT_PROFILES")
+	if dir == "" {
+		return
+	}
+	var saving sync.WaitGroup
+	b.Cleanup(saving.Wait)
+	for kind, path := range map[string]string{"heap": "heap", "cpu": "profile?seconds=" + strconv.Itoa(seconds)} {
+		fetch := exec.Command("curl", "-fsS", "-H", "Authorization: Bearer "+s.Admin.Token, "-o", filepath.Join(dir, name+"."+kind), s.URL+"/debug/pprof/"+path)
+		saving.Go(func() {
+			if output, err := fetch.CombinedOutput(); err != nil {
+				b.Logf("no profile of %s: %s", name, output)
+			}
+		})
+	}
+}

@@ -88,7 +88,7 @@ func (s *standIn) run(b *testing.B, p *population) (identities []string) {
 	jobs := &runningJobs{spaces: map[string]*model.Space{}}
 	check(b, json.Unmarshal([]byte(p.launch.Job), &jobs.job))
 	jobs.job.Canonicalize()
-	jobs.job.Status, jobs.prefix = new("running"), strings.TrimSuffix(*jobs.job.ID, p.launch.SpaceID)
+	jobs.job.Status, jobs.job.NodePool, jobs.prefix = new("running"), new("default"), strings.TrimSuffix(*jobs.job.ID, p.launch.SpaceID)
 	signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: s.key}, nil))(b)
 	var list []api.JobListStub
 	for _, space := range p.spaces {

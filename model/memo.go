@@ -31,13 +31,17 @@ type memoEntry[V any] struct {
 func NewMemo[K comparable, V any](db *DB, size int, subjects ...Subject) *Memo[K, V] {
 	entries, _ := lru.New[K, memoEntry[V]](size) // fails only for a size below 1
 	m := &Memo[K, V]{db: db, entries: entries}
-	// It goes first, so that no other listener prompts a read of what is outdated.
-	db.listeners = slices.Insert(db.listeners, 0, func(changed Changed) {
+	db.forgetOnChange(func(changed Changed) {
 		if slices.Contains(subjects, changed.Subject) {
 			m.generation.Add(1)
 		}
 	})
 	return m
+}
+
+// forgetOnChange puts a listener before all others, so that none of them prompts a read of what is outdated.
+func (db *DB) forgetOnChange(forget func(Changed)) {
+	db.listeners = slices.Insert(db.listeners, 0, forget)
 }
 
 // Get returns what read would. Errors are not remembered.

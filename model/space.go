@@ -174,13 +174,19 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // Spaces lists the spaces that match a filter.
 func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
-	// Most of a page shares a few owners and templates, which a join would decode once for each row.
-	query := q.withParts().Preload("Owner").Preload("Template").Order("spaces.name, spaces.id")
+	return all[Space](q.matching(q.manySpaces(), filter))
+}
+
+// Most of a page shares a few owners and templates, which a join would decode once for each row.
+func (q Queries) manySpaces() *gorm.DB { return q.withParts().Preload("Owner").Preload("Template") }
+
+func (q Queries) matching(query *gorm.DB, filter SpaceFilter) *gorm.DB {
+	query = query.Order("spaces.name, spaces.id")
 	for _, match := range [][2]string{
 		{"spaces.id = ?", filter.ID},
 		{"spaces.owner_id = ?", filter.OwnerID},
-		{"spaces.owner_id IN (SELECT id FROM users WHERE username = ?)", filter.Owner},
-		{"spaces.template_id IN (SELECT id FROM templates WHERE name = ?)", filter.Template},
+		{"spaces.owner_id = (SELECT id FROM users WHERE username = ?)", filter.Owner},
+		{"spaces.template_id = (SELECT id FROM templates WHERE name = ?)", filter.Template},
 		{"spaces.node = ?", filter.Node},
 		{"spaces.node_pool = ?", filter.NodePool},
 		{"spaces.state = ?", string(filter.State)},
@@ -199,7 +205,7 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 		query = query.Where("(SELECT published FROM templates WHERE id = spaces.template_id) NOT IN (0, spaces.version)")
 	}
 	if filter.Unused {
-		query = query.Where(`"Schedule".unused`)
+		query = query.Where("spaces.id IN (SELECT space_id FROM schedules WHERE unused)")
 	}
 	if filter.Search != "" {
 		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")
@@ -210,7 +216,7 @@ func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
 	if filter.Limit > 0 {
 		query = query.Limit(filter.Limit)
 	}
-	return all[Space](query)
+	return query
 }
 
 // SpaceStates lists every space with only its ID, OwnerID, Namespace, Wanted and State filled in.

@@ -25,10 +25,10 @@ var clientBuffers sync.Pool
 // stream. It refuses an Origin other than the request's own host. After an error
 // the HTTP reply has been sent.
 func Upgrade(w http.ResponseWriter, r *http.Request) (Stream, error) {
-	return upgrade(w, r)
+	return keptAlive(upgrade(w, r))
 }
 
-func upgrade(w http.ResponseWriter, r *http.Request, subprotocols ...string) (Stream, error) {
+func upgrade(w http.ResponseWriter, r *http.Request, subprotocols ...string) (*socket, error) {
 	upgrader := websocket.Upgrader{HandshakeTimeout: handshakeTimeout, Subprotocols: subprotocols}
 	ws, err := upgrader.Upgrade(w, r, nil)
 	if err != nil {
@@ -63,6 +63,10 @@ func (e *HandshakeError) Error() string {
 // DialStream connects to an http(s) or ws(s) URL that is served with Upgrade.
 // The context bounds the handshake only. A refusal is a *HandshakeError.
 func DialStream(ctx context.Context, url string, header http.Header, options ...DialOption) (Stream, error) {
+	return keptAlive(dial(ctx, url, header, options))
+}
+
+func dial(ctx context.Context, url string, header http.Header, options []DialOption) (*socket, error) {
 	dialer := websocket.Dialer{
 		Proxy:            http.ProxyFromEnvironment,
 		HandshakeTimeout: handshakeTimeout,

@@ -13,7 +13,7 @@ type Link struct{ *mux }
 // Connect dials the server whose base URL is given, presenting token.
 func Connect(ctx context.Context, baseURL, token string, options ...DialOption) (*Link, error) {
 	header := http.Header{"Authorization": {"Bearer " + token}, "Sec-Websocket-Protocol": {Version}}
-	stream, err := DialStream(ctx, baseURL+Path, header, options...)
+	stream, err := dial(ctx, baseURL+Path, header, options)
 	if err != nil {
 		return nil, err
 	}

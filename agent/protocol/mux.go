@@ -19,7 +19,7 @@ const (
 	acceptBacklog = 32
 	// streamWindow is the most that a stream buffers for a reader that has stalled.
 	streamWindow = 1 << 20
-	// A dead peer is noticed within the sum of these two.
+	// The agent pings and the server listens for that, so either notices a dead peer within the sum of these two.
 	pingInterval = 5 * time.Second
 	pingTimeout  = 10 * time.Second
 )
@@ -45,10 +45,10 @@ type mux struct {
 }
 
 // newMux starts one end. The server opens the control stream, and the agent accepts it.
-func newMux(conn Stream, isServer bool) (*mux, error) {
+func newMux(conn *socket, isServer bool) (*mux, error) {
 	config := &yamux.Config{
 		AcceptBacklog:          acceptBacklog,
-		EnableKeepAlive:        true,
+		EnableKeepAlive:        !isServer,
 		KeepAliveInterval:      pingInterval,
 		ConnectionWriteTimeout: pingTimeout,
 		MaxStreamWindowSize:    streamWindow,
@@ -58,7 +58,7 @@ func newMux(conn Stream, isServer bool) (*mux, error) {
 	if isServer {
 		start, first, limit = yamux.Server, (*yamux.Session).OpenStream, MaxFrame
 	}
-	session, err := start(&muxTransport{socket: conn.(*socket)}, config)
+	session, err := start(&muxTransport{socket: conn, awaitsPings: isServer}, config)
 	if err != nil {
 		conn.Close()
 		return nil, err
@@ -190,7 +190,15 @@ func (s *muxStream) Gone() <-chan struct{} { return s.gone.Done() }
 // apart, so that a keystroke costs one packet and one wake-up.
 type muxTransport struct {
 	*socket
-	header []byte
+	header      []byte
+	awaitsPings bool
+}
+
+func (t *muxTransport) Read(p []byte) (int, error) {
+	if t.awaitsPings {
+		_ = t.SetReadDeadline(time.Now().Add(pingInterval + pingTimeout)) // the read meets the same error
+	}
+	return t.socket.Read(p)
 }
 
 func (t *muxTransport) Write(p []byte) (int, error) {

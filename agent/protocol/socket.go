@@ -41,8 +41,16 @@ func newSocket(ws *websocket.Conn) *socket {
 	s := &socket{Conn: ws.NetConn(), ws: ws}
 	s.broken, s.breakUp = context.WithCancel(context.Background())
 	s.gone, s.leave = context.WithCancel(s.broken)
-	go s.heartbeat()
 	return s
+}
+
+// keptAlive takes the result of a handshake for a stream that may be silent for long.
+func keptAlive(s *socket, err error) (Stream, error) {
+	if err != nil {
+		return nil, err
+	}
+	go s.heartbeat()
+	return s, nil
 }
 
 // heartbeat sends pongs, not pings: they need no answer, so a peer that has

@@ -28,7 +28,11 @@ func (r *Registry) Admit(ctx context.Context, token string) (nomad.Identity, err
 	if err != nil {
 		return identity, err
 	}
-	space, err := r.DB.Read(ctx).Space(identity.SpaceID)
+	var space *model.Space
+	err = r.admitting.pass(ctx, func() (err error) {
+		space, err = r.DB.Read(ctx).Space(identity.SpaceID)
+		return err
+	})
 	if errors.Is(err, model.ErrNotFound) || err == nil && space.Namespace != identity.Namespace {
 		return identity, errNotAnAgent
 	}

@@ -33,15 +33,24 @@ func (r *Registry) Refresh(ctx context.Context, filter model.SpaceFilter) {
 
 // configure tells an agent whose space it serves and what to run there.
 func (r *Registry) configure(ctx context.Context, conn link, space *model.Space, stopping bool) error {
-	launch, err := r.DB.Read(ctx).Launch(space.ID)
+	config, err := r.configOf(ctx, space)
 	if err != nil {
 		return err
+	}
+	config.Stopping = stopping
+	return conn.Configure(config)
+}
+
+func (r *Registry) configOf(ctx context.Context, space *model.Space) (config protocol.Config, err error) {
+	launch, err := r.DB.Read(ctx).Launch(space.ID)
+	if err != nil {
+		return config, err
 	}
 	setup, err := render.SetupOf(launch)
 	if err != nil {
-		return err
+		return config, err
 	}
-	config := protocol.Config{Stopping: stopping, Unowned: space.OwnerID == nil}
+	config.Unowned = space.OwnerID == nil
 	env := map[string]string{templates.EnvSpace: space.Name, templates.EnvUser: space.OwnerName()}
 	if !space.Prepared {
 		config.Prepare, config.PrepareEnv = setup.Prepare(), map[string]string{}
@@ -50,11 +59,11 @@ func (r *Registry) configure(ctx context.Context, conn link, space *model.Space,
 		}
 	}
 	if config.Unowned {
-		return conn.Configure(config)
+		return config, nil
 	}
 	profile, err := r.DB.Read(ctx).Profile(*space.OwnerID)
 	if err != nil {
-		return err
+		return config, err
 	}
 	maps.Copy(env, profiles.Environment(space.Owner, profile))
 	maps.Copy(env, setup.Env)
@@ -63,5 +72,5 @@ func (r *Registry) configure(ctx context.Context, conn link, space *model.Space,
 	for _, app := range setup.Settings.Apps {
 		config.Apps = append(config.Apps, protocol.App{Name: app.Name, Port: app.Port, Command: app.Command, Health: app.Health})
 	}
-	return conn.Configure(config)
+	return config, nil
 }

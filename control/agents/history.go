@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"slices"
 	"time"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -19,11 +18,13 @@ func SampleOf(usage protocol.Usage, at time.Time) wire.Sample {
 	return wire.Sample{Time: at, CPU: usage.CPU, Memory: usage.Memory, Disk: usage.Disk}
 }
 
-// remember adds a report unless the last is too recent, and drops the old. It leaves history itself as it is, for readers.
+// remember adds a report unless the last is too recent, and drops the old. It overwrites no sample, since readers share them.
 func remember(history []wire.Sample, usage protocol.Usage, now time.Time) []wire.Sample {
 	if usage == (protocol.Usage{}) || len(history) > 0 && now.Sub(history[len(history)-1].Time) < sampleGap {
 		return history
 	}
-	history = append(slices.Clone(history), SampleOf(usage, now))
-	return slices.DeleteFunc(history, func(sample wire.Sample) bool { return now.Sub(sample.Time) > HistorySpan })
+	for len(history) > 0 && now.Sub(history[0].Time) > HistorySpan {
+		history = history[1:]
+	}
+	return append(history, SampleOf(usage, now))
 }

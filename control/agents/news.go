@@ -170,6 +170,9 @@ func (r *Registry) loseWhere(lost func(elsewhere) bool) {
 	for id, agent := range r.agents {
 		if link, isElsewhere := agent.conn.(elsewhere); isElsewhere && lost(link) {
 			r.lose(id)
+			if agent.ownerID != "" {
+				r.crowd.expect(id, time.Now())
+			}
 		}
 	}
 }

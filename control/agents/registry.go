@@ -28,7 +28,8 @@ type State struct {
 	AllocID   string
 	Status    protocol.Status
 	History   []wire.Sample // of usage, since it connected; shared, so never changed
-	// Since is when it connected or was lost, or else when this server started.
+	// Since is when it connected or was lost, or else when this server started. For one of
+	// many that are on their way back, it is when the last of the others arrived.
 	Since time.Time
 }
 
@@ -60,16 +61,29 @@ type Registry struct {
 	keyring keyring
 	started time.Time
 
+	admitting, configuring gate
+
 	mu         sync.Mutex
 	agents     map[string]agent
 	outbox     outbox
 	departures map[model.ServerID]chan struct{}
+	crowd      crowd
 }
 
 // New returns an empty registry.
 func New(ctx context.Context, parts Parts) (*Registry, error) {
 	r := &Registry{Parts: parts, started: time.Now(), agents: map[string]agent{}, departures: map[model.ServerID]chan struct{}{}}
+	r.admitting, r.configuring = make(gate, admittedAtOnce), make(gate, configuredAtOnce)
 	r.outbox = outbox{untold: map[string]bool{}, urgent: make(chan struct{}, 1)}
+	spaces, err := r.DB.Read(ctx).SpaceStates()
+	if err != nil {
+		return nil, err
+	}
+	for _, space := range spaces {
+		if space.State == wire.Running && space.OwnerID != nil {
+			r.crowd.expect(space.ID, r.started)
+		}
+	}
 	return r, r.DB.Read(ctx).Setting(model.NomadSigningKeys, &r.keyring.keys)
 }
 
@@ -77,14 +91,12 @@ func New(ctx context.Context, parts Parts) (*Registry, error) {
 func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *protocol.Conn) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	space, err := r.DB.Read(ctx).Space(identity.SpaceID)
+	spaceID := identity.SpaceID
+	ownerID, err := r.greet(ctx, spaceID, conn)
 	if err != nil {
 		return err
 	}
-	if err := r.configure(ctx, conn, space, false); err != nil {
-		return err
-	}
-	go r.serveKeyAgent(ctx, conn, space.ID)
+	go r.serveKeyAgent(ctx, conn, spaceID)
 
 	// An agent counts as connected from its first report, which says how far it has come.
 	status, err := conn.NextStatus()
@@ -92,15 +104,33 @@ func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *pro
 		return err
 	}
 	r.mu.Lock()
-	r.attach(space.ID, conn, report{OwnerID: space.Changed(model.AgentChanged).OwnerID, AllocID: identity.AllocID, Status: &status})
-	r.outbox.add(space.ID, true, true)
+	r.attach(spaceID, conn, report{OwnerID: ownerID, AllocID: identity.AllocID, Status: &status})
+	r.outbox.add(spaceID, true, true)
 	r.mu.Unlock()
 	for {
 		status, err := conn.NextStatus()
-		if !r.update(space.ID, conn, status, err == nil) {
+		if !r.update(spaceID, conn, status, err == nil) {
 			return nil
 		}
 	}
+}
+
+// greet sends an agent its first configuration.
+func (r *Registry) greet(ctx context.Context, spaceID string, conn *protocol.Conn) (ownerID string, err error) {
+	var config protocol.Config
+	err = r.configuring.pass(ctx, func() error {
+		space, err := r.DB.Read(ctx).Space(spaceID)
+		if err != nil {
+			return err
+		}
+		ownerID = space.Changed(model.AgentChanged).OwnerID
+		config, err = r.configOf(ctx, space)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return ownerID, conn.Configure(config) // outside the gate, which a stalled agent would block
 }
 
 // update records a report, or the end of the connection, and returns whether to read on.
@@ -131,6 +161,7 @@ func (r *Registry) attach(spaceID string, conn link, first report) {
 	if replaced, here := r.agents[spaceID].conn.(*protocol.Conn); here {
 		go replaced.Close()
 	}
+	r.crowd.arrive(spaceID, time.Now())
 	r.set(spaceID, model.AgentChanged, agent{State{Connected: true, AllocID: first.AllocID, Status: *first.Status, Since: time.Now()}, first.OwnerID, conn})
 }
 
@@ -156,10 +187,14 @@ func (r *Registry) set(spaceID string, subject model.Subject, to agent) {
 func (r *Registry) get(spaceID string) agent {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if agent, known := r.agents[spaceID]; known {
-		return agent
+	agent, known := r.agents[spaceID]
+	if !known {
+		agent.Since = r.started
 	}
-	return agent{State: State{Since: r.started}}
+	if r.crowd.awaited[spaceID] {
+		agent.Since = r.crowd.moved
+	}
+	return agent
 }
 
 // State returns what is known of a space's agent.
@@ -185,4 +220,5 @@ func (r *Registry) forget(spaceID string) {
 		go conn.Close()
 	}
 	delete(r.agents, spaceID)
+	delete(r.crowd.awaited, spaceID)
 }

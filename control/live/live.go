@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -14,13 +15,25 @@ import (
 type Hub struct {
 	watchers  sync.Map // chan struct{} to func(model.Changed) bool
 	listeners []func(model.Changed)
+
+	// Every space reports its usage all the time, and few are looked at.
+	mu      sync.Mutex
+	ofUsage map[string][]chan struct{} // by space
 }
 
-// Listen adds a function that is given every change, and must not block. Call it before the first one.
+// Listen adds a function that is given every change but those of usage, and must not block. Call it before the first one.
 func (h *Hub) Listen(listener func(model.Changed)) { h.listeners = append(h.listeners, listener) }
 
 // Publish signals every watcher that the change concerns. It never blocks.
 func (h *Hub) Publish(changed model.Changed) {
+	if changed.Subject == model.UsageChanged {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, signal := range h.ofUsage[changed.ID] {
+			raise(signal)
+		}
+		return
+	}
 	for _, listener := range h.listeners {
 		listener(changed)
 	}
@@ -48,6 +61,30 @@ func raise(signal chan<- struct{}) {
 // Watch returns a channel that is signalled after each change that concerns the
 // caller, until ctx ends. Watch first and read second, and no change is missed.
 func (h *Hub) Watch(ctx context.Context, concerns func(model.Changed) bool) <-chan struct{} {
+	return h.watch(ctx, concerns)
+}
+
+// WatchWithUsage is Watch that is also signalled by one space's model.UsageChanged, which no other watcher is.
+func (h *Hub) WatchWithUsage(ctx context.Context, spaceID string, concerns func(model.Changed) bool) <-chan struct{} {
+	signal := h.watch(ctx, concerns)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ofUsage == nil {
+		h.ofUsage = map[string][]chan struct{}{}
+	}
+	h.ofUsage[spaceID] = append(h.ofUsage[spaceID], signal)
+	context.AfterFunc(ctx, func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.ofUsage[spaceID] = slices.DeleteFunc(h.ofUsage[spaceID], func(other chan struct{}) bool { return other == signal })
+		if len(h.ofUsage[spaceID]) == 0 {
+			delete(h.ofUsage, spaceID)
+		}
+	})
+	return signal
+}
+
+func (h *Hub) watch(ctx context.Context, concerns func(model.Changed) bool) chan struct{} {
 	signal := make(chan struct{}, 1)
 	h.watchers.Store(signal, concerns)
 	context.AfterFunc(ctx, func() { h.watchers.Delete(signal) })

@@ -77,6 +77,9 @@ func (r *Reconciler) sweep(ctx context.Context, seen map[string]uint64) map[stri
 			namespaces = append(namespaces, space.Namespace)
 		}
 	}
+	if r.Agents.Crowded() {
+		return seen // each agent wakes its space as it arrives, and a later sweep finds the rest
+	}
 
 	revisions := map[string]uint64{}
 	for _, namespace := range namespaces {

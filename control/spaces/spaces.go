@@ -101,15 +101,15 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 			return page, wire.FieldErrors{"cursor": "is not the next of an earlier page"}
 		}
 	}
-	spaces, err := s.Memos.pages.Get(ctx, filter, func() ([]model.Space, error) { return s.DB.Read(ctx).Spaces(filter) })
+	spaces, err := s.Memos.pages.Get(ctx, filter)
 	if len(spaces) > query.Limit {
 		spaces = spaces[:query.Limit]
 		last := spaces[len(spaces)-1]
 		page.Next = base64.RawURLEncoding.EncodeToString([]byte(last.Name + "/" + last.ID))
 	}
 	page.Items = slices.Grow(page.Items, len(spaces))
-	for i := range spaces {
-		page.Items = append(page.Items, s.viewFor(who, &spaces[i]))
+	for _, space := range spaces {
+		page.Items = append(page.Items, s.viewFor(who, space))
 	}
 	return page, err
 }
