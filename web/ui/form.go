@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -23,12 +24,14 @@ type Refusal struct {
 	Problem *wire.Problem
 
 	placed map[string]bool // the fields whose message has been drawn
+	fields int             // how many fields of its form have been drawn
 	told   bool
 }
 
 type (
 	refusalKey struct{}
 	actionKey  struct{}
+	dialogKey  struct{}
 )
 
 // WithRefusal has a page show a refusal.
@@ -79,6 +82,27 @@ func Form(action string, attrs templ.Attributes) templ.Component {
 	})
 }
 
+// ownRefusal returns the refusal that the form being drawn should tell. A dialog without
+// fields has nothing to correct, so it stays closed and leaves the telling to the layout.
+func ownRefusal(ctx context.Context) *Refusal {
+	if _, refusal := formOf(ctx); refusal != nil && (ctx.Value(dialogKey{}) == nil || refusal.fields > 0) {
+		return refusal
+	}
+	return nil
+}
+
+// Dialog is a button that opens its children over the page. The ID is unique in the page.
+// It is open from the start if it holds the fields of a form that was refused.
+func Dialog(id, title string, opener Button) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		refusal := cmp.Or(refusalOf(ctx), &Refusal{})
+		before := refusal.fields
+		return childrenFirst(func(content templ.Component) templ.Component {
+			return dialog(id, title, opener, refusal.fields > before, content)
+		}).Render(context.WithValue(ctx, dialogKey{}, true), w)
+	})
+}
+
 // Kind is the control that a Field has. Any other value is the type of an <input>.
 type Kind string
 
@@ -121,6 +145,7 @@ func (f Field) place(ctx context.Context) placedField {
 	if refusal == nil {
 		return placed
 	}
+	refusal.fields++
 	if !f.Secret && f.Kind != Password {
 		placed.Value, placed.Chosen = refusal.Typed.Get(f.Name), refusal.Typed[f.Name]
 	}

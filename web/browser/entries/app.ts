@@ -51,6 +51,10 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => button.classList.remove("copied"), 1500);
 });
 
+// The dialog of a refused form arrives open, but only a script can make it modal.
+const refused = document.querySelector<HTMLDialogElement>("dialog[open]");
+refused?.removeAttribute("open");
+refused?.showModal();
 document.querySelector<HTMLInputElement>("[data-select]")?.select();
 document.querySelector<HTMLElement>("[aria-invalid]")?.focus();
 document.querySelector("#refusal")?.scrollIntoView({ block: "nearest" });
