@@ -119,7 +119,7 @@ func dataDirFlag(flags *pflag.FlagSet, dir *string) {
 	flags.StringVar(dir, "data-dir", filepath.Join(base, "yurt"), "folder with the database, the keys and local mode's homes")
 }
 
-// flagsFromEnvironment gives each flag that was not set the value of its YURT_ variable.
+// flagsFromEnvironment gives each flag that was not set the value of its YURT_ variable, and checks them all.
 func flagsFromEnvironment(cmd *cobra.Command, _ []string) (err error) {
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 		name := "YURT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
@@ -128,6 +128,7 @@ func flagsFromEnvironment(cmd *cobra.Command, _ []string) (err error) {
 				err = errors.Join(err, fmt.Errorf("%s: %w", name, failed))
 			}
 		}
+		err = errors.Join(err, checkServerFlag(flag))
 	})
 	return err
 }
