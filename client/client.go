@@ -4,6 +4,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,7 +64,7 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 	var encoded bytes.Buffer
 	header := c.header()
 	if body != nil {
-		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+		if err := cmp.Or(wire.CheckEncoding(body), json.NewEncoder(&encoded).Encode(body)); err != nil {
 			return nil, err
 		}
 		header.Set("Content-Type", "application/json")

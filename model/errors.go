@@ -32,7 +32,9 @@ func Errorf(kind error, format string, args ...any) error {
 }
 
 // NotFound is the answer both for what is missing and for what the asker may not see.
-func NotFound(what, name string) error { return Errorf(ErrNotFound, "there is no %s %q", what, name) }
+func NotFound(what, name string) error {
+	return Errorf(ErrNotFound, "there is no %s %.300q", what, name)
+}
 
 // one returns the only record that query selects.
 func one[T any](query *gorm.DB, what, name string) (*T, error) {

@@ -148,7 +148,7 @@ func (d dashboard) suggestName(r request, template string) (string, error) {
 func (d dashboard) createSpace(r request) error {
 	wanted, err := d.typedSpace(r)
 	if err != nil {
-		return err
+		return r.refuse(err, d.newSpacePage)
 	}
 	space, err := d.Spaces.Create(r.ctx, r.who, wanted)
 	if err == nil && space.Owner != r.who.Name {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -33,7 +34,16 @@ type page func(request) (templ.Component, error)
 func handle(handler func(request) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		ctx := c.Request().Context()
-		return handler(request{c, ctx, visitor.From(ctx)})
+		fault := formFault(c)
+		if fault == nil {
+			return handler(request{c, ctx, visitor.From(ctx)})
+		}
+		// Only the handler knows which page its form is on. It runs as nobody, so that control
+		// does nothing for it, and refuse then shows the form to the visitor with the real reason.
+		if handler(request{c, ctx, model.Actor{}}) != nil {
+			return fault
+		}
+		return nil
 	}
 }
 
@@ -65,6 +75,9 @@ func (r request) finish(err error, from page, next, message string) error {
 }
 
 func (r request) refuse(cause error, from page) error {
+	if fault := formFault(r); fault != nil {
+		cause, r.who = fault, visitor.From(r.ctx)
+	}
 	view, err := from(r)
 	if err != nil {
 		return cause
@@ -88,9 +101,9 @@ func render(c echo.Context, status int, view templ.Component) error {
 	return c.HTMLBlob(status, html.Bytes())
 }
 
-// form returns the fields of the form and the query. One that cannot be read has none.
+// form returns the fields of the form and the query.
 func (r request) form() url.Values {
-	values, _ := r.FormParams()
+	values, _ := r.FormParams() // screenForm has dealt with one that cannot be read
 	return values
 }
 
@@ -100,10 +113,14 @@ func (r request) text(name string) string { return asTyped(r.FormValue(name)) }
 // asTyped undoes what a browser does to each line break in a form.
 func asTyped(sent string) string { return strings.ReplaceAll(sent, "\r\n", "\n") }
 
-// number returns a field that holds a number, or else 0.
+// number returns a field that holds a whole number: 0 if it is empty, and for
+// anything else -1, which no use case takes.
 func (r request) number(name string) int {
-	number, _ := strconv.Atoi(r.FormValue(name))
-	return number
+	number, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(r.FormValue(name)), "0"), 10, 32)
+	if err != nil {
+		return -1
+	}
+	return int(number)
 }
 
 // lines returns the lines of a text that are not blank.

@@ -29,6 +29,7 @@ func (d dashboard) scheduleRoutes(g *echo.Group) {
 	}))
 	g.POST(unusedPeriodPath, handle(func(r request) error {
 		_, err := d.Schedules.SetUnusedPeriod(r.ctx, r.who, wire.UnusedPeriod{After: r.FormValue("after")})
+		r.QueryParams().Set("only", "unused") // the list that has this form
 		return r.finish(err, d.spaceListPage, unusedList, "The period is saved.")
 	}))
 }

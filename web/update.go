@@ -97,7 +97,7 @@ func (d dashboard) variablesPage(r request, space wire.Space) (templ.Component, 
 func (d dashboard) previewVariables(r request) error {
 	space, err := d.Spaces.Get(r.ctx, r.who, r.Param("space"))
 	if err != nil {
-		return err
+		return r.refuse(err, d.spacePage(d.variablesPage))
 	}
 	update := linkedUpdate(r)
 	form, err := d.variablesForm(r, space, update)

@@ -10,7 +10,6 @@ import (
 	"net/url"
 
 	"github.com/labstack/echo/v4"
-	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control"
@@ -21,8 +20,8 @@ import (
 )
 
 const (
-	largestSignIn = "16K"
-	largestForm   = "16M" // a template's files take at most 4 MiB
+	largestSignIn = 16 << 10
+	largestForm   = 16 << 20 // a template's files take at most 4 MiB
 )
 
 type dashboard struct {
@@ -35,10 +34,11 @@ type dashboard struct {
 func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL *url.URL) {
 	d := dashboard{c, door, serverURL}
 	group.GET(assets.Route, assets.Serve)
-	d.signInRoutes(group.Group("", middleware.BodyLimit(largestSignIn)))
-	d.ssoRoutes(group.Group("", middleware.BodyLimit(largestSignIn)))
+	signingIn := group.Group("", screenForm(largestSignIn), d.refuseSignIn)
+	d.signInRoutes(signingIn)
+	d.ssoRoutes(signingIn)
 
-	signedIn := group.Group("", requireSignIn, middleware.BodyLimit(largestForm))
+	signedIn := group.Group("", requireSignIn, screenQuery, screenForm(largestForm))
 	signedIn.GET("/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/spaces") })
 	d.spaceListRoutes(signedIn)
 	d.newSpaceRoutes(signedIn)

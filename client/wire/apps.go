@@ -82,7 +82,7 @@ const (
 
 // NewLogin asks to sign a program in through the browser.
 type NewLogin struct {
-	Name string `json:"name" doc:"The name of the token, such as the machine's."`
+	Name string `json:"name" maxLength:"100" doc:"The name of the token, such as the machine's."`
 }
 
 // Login waits for a person to approve it in the dashboard.

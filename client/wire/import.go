@@ -7,14 +7,14 @@ import (
 
 // File is one file of a template.
 type File struct {
-	Path    string `json:"path" doc:"Relative, with forward slashes."`
-	Content string `json:"content,omitempty"`
-	Base64  []byte `json:"base64,omitempty" doc:"In place of content, for a file that may not be UTF-8."`
+	Path    string `json:"path" maxLength:"4096" doc:"Relative, with forward slashes."`
+	Content string `json:"content,omitempty" maxLength:"8388608" anyText:"true"`
+	Base64  []byte `json:"base64,omitempty" maxLength:"12582912" doc:"In place of content, for a file that may not be UTF-8."`
 }
 
 // Import asks for a new version of a template.
 type Import struct {
-	Files   []File `json:"files"`
+	Files   []File `json:"files" maxItems:"5000"`
 	Message string `json:"message,omitempty" maxLength:"1000"`
 	Draft   bool   `json:"draft,omitempty" doc:"Keep the version for admins to try, and publish it later."`
 }
@@ -28,10 +28,10 @@ type Imported struct {
 
 // Trial asks what would be submitted for some files, or for a stored template.
 type Trial struct {
-	Files     []File `json:"files,omitempty"`
-	Template  string `json:"template,omitempty" doc:"A stored template. With files, only its globals and grants are used."`
-	Version   int    `json:"version,omitempty"`
-	Variables Values `json:"variables,omitempty" doc:"In place of the sample values."`
+	Files     []File `json:"files,omitempty" maxItems:"5000"`
+	Template  string `json:"template,omitempty" maxLength:"100" doc:"A stored template. With files, only its globals and grants are used."`
+	Version   int    `json:"version,omitempty" minimum:"0" maximum:"2147483647"`
+	Variables Values `json:"variables,omitempty" maxProperties:"1000" doc:"In place of the sample values."`
 }
 
 // Preview is what a template gives for a sample space.

@@ -139,8 +139,8 @@ type NodePool struct {
 
 // NewNodePool asks for a pool.
 type NewNodePool struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
+	Name        string `json:"name" maxLength:"128"`
+	Description string `json:"description,omitempty" maxLength:"256"`
 }
 
 // StoragePlugin is a CSI plugin across the cluster.
@@ -202,7 +202,7 @@ func (v NodeVolume) String() string {
 
 // Drain says how to drain a node.
 type Drain struct {
-	Deadline string `json:"deadline,omitempty" doc:"How long Nomad lets other jobs move in good order before it ends them, such as 30m. Default: 1h."`
+	Deadline string `json:"deadline,omitempty" maxLength:"100" doc:"How long Nomad lets other jobs move in good order before it ends them, such as 30m. Default: 1h."`
 }
 
 // NodeService puts a node in or out of service.
@@ -212,8 +212,8 @@ type NodeService struct {
 
 // NewNode describes a node that is to join.
 type NewNode struct {
-	Pool       string `query:"pool" doc:"Default: default."`
-	Datacenter string `query:"datacenter" doc:"Default: that of most nodes."`
+	Pool       string `query:"pool" maxLength:"128" doc:"Default: default."`
+	Datacenter string `query:"datacenter" maxLength:"128" doc:"Default: that of most nodes."`
 }
 
 // NodeConfig is the configuration of a Nomad client.

@@ -41,5 +41,5 @@ func (p Pool) Summary() string {
 // PoolSize says how many spaces to keep warm.
 type PoolSize struct {
 	Preset string `json:"preset,omitempty" maxLength:"255" doc:"Leave it out for the template's defaults."`
-	Size   int    `json:"size" doc:"0 removes the pool."`
+	Size   int    `json:"size" minimum:"0" maximum:"200" doc:"0 removes the pool."`
 }

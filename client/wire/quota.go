@@ -20,11 +20,11 @@ type Amounts struct {
 
 // QuotaLimits is the most that one person may have. A limit that is left out is not set.
 type QuotaLimits struct {
-	Spaces  *int `json:"spaces,omitempty"`
-	Running *int `json:"running,omitempty"`
-	CPU     *int `json:"cpu,omitempty" doc:"In MHz."`
-	Memory  *int `json:"memory,omitempty" doc:"In MiB."`
-	Storage *int `json:"storage,omitempty" doc:"In MiB."`
+	Spaces  *int `json:"spaces,omitempty" minimum:"0" maximum:"2147483647"`
+	Running *int `json:"running,omitempty" minimum:"0" maximum:"2147483647"`
+	CPU     *int `json:"cpu,omitempty" minimum:"0" maximum:"2147483647" doc:"In MHz."`
+	Memory  *int `json:"memory,omitempty" minimum:"0" maximum:"2147483647" doc:"In MiB."`
+	Storage *int `json:"storage,omitempty" minimum:"0" maximum:"2147483647" doc:"In MiB."`
 }
 
 // The kinds of holder of a QuotaRule.
@@ -37,7 +37,7 @@ const (
 // QuotaRule is the limits set for a user, for each member of a group, or by default.
 type QuotaRule struct {
 	Kind   string      `json:"kind" enum:"user,group,default"`
-	Name   string      `json:"name,omitempty"`
+	Name   string      `json:"name,omitempty" maxLength:"254"`
 	Limits QuotaLimits `json:"limits"`
 }
 

@@ -21,10 +21,10 @@ type NewRollout struct {
 	Template    string      `json:"template,omitempty" maxLength:"100"`
 	Owner       string      `json:"owner,omitempty" maxLength:"100"`
 	Outdated    bool        `json:"outdated,omitempty"`
-	Spaces      []string    `json:"spaces,omitempty" doc:"Each an ID, the name of one of the caller's spaces, or NAME@OWNER."`
+	Spaces      []string    `json:"spaces,omitempty" maxItems:"10000" maxLength:"100" doc:"Each an ID, the name of one of the caller's spaces, or NAME@OWNER."`
 	All         bool        `json:"all,omitempty" doc:"Required when nothing else narrows the choice."`
-	AtOnce      int         `json:"at_once,omitempty" doc:"How many spaces are under way at a time: 1 to 50. Default: 3."`
-	MaxFailures int         `json:"max_failures,omitempty" doc:"It halts once more spaces than this have failed."`
+	AtOnce      int         `json:"at_once,omitempty" minimum:"0" maximum:"50" doc:"How many spaces are under way at a time: 1 to 50. Default: 3."`
+	MaxFailures int         `json:"max_failures,omitempty" minimum:"0" maximum:"2147483647" doc:"It halts once more spaces than this have failed."`
 	Expect      string      `json:"expect,omitempty" maxLength:"100" doc:"The digest of a preview. The rollout is refused if it would now do anything else."`
 }
 

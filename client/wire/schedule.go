@@ -23,8 +23,8 @@ type ScheduleText struct {
 
 // ScheduleEdit changes the settings that it holds.
 type ScheduleEdit struct {
-	IdleTimeout *string `json:"idle_timeout,omitempty" doc:"Such as 2h; off; or default, for the template's."`
-	StartAt     *string `json:"start_at,omitempty" doc:"Such as weekdays 08:30; off; or default, for the template's."`
+	IdleTimeout *string `json:"idle_timeout,omitempty" maxLength:"100" doc:"Such as 2h; off; or default, for the template's."`
+	StartAt     *string `json:"start_at,omitempty" maxLength:"200" doc:"Such as weekdays 08:30; off; or default, for the template's."`
 }
 
 // Timing is what a space's schedule comes to just now.
@@ -39,7 +39,7 @@ type Timing struct {
 
 // Hold keeps a space from being stopped for being idle.
 type Hold struct {
-	Duration string `json:"duration,omitempty" doc:"From now, such as 3h; or off, to end a hold. Default: 1h."`
+	Duration string `json:"duration,omitempty" maxLength:"100" doc:"From now, such as 3h; or off, to end a hold. Default: 1h."`
 }
 
 // Wake asks for a stopped space to start because someone is connecting to it.
@@ -49,5 +49,5 @@ type Wake struct {
 
 // UnusedPeriod says which spaces are flagged as unused.
 type UnusedPeriod struct {
-	After string `json:"after" doc:"Such as 30d; or off."`
+	After string `json:"after" maxLength:"100" doc:"Such as 30d; or off."`
 }

@@ -75,8 +75,8 @@ type SpaceVolume struct {
 // SpaceQuery selects a page of spaces, ordered by name.
 type SpaceQuery struct {
 	All      bool   `query:"all" doc:"Every space that the caller may see, rather than those that are the caller's own or shared with them."`
-	Owner    string `query:"owner"`
-	Template string `query:"template"`
+	Owner    string `query:"owner" maxLength:"254"`
+	Template string `query:"template" maxLength:"100"`
 	Node     string `query:"node" maxLength:"255" doc:"The name of the node that they run on, or last ran on."`
 	Pool     string `query:"pool" maxLength:"128" doc:"The node pool that they run in, or last ran in."`
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
@@ -84,7 +84,7 @@ type SpaceQuery struct {
 	Unused   bool   `query:"unused" doc:"Only those that nobody has used for the period that admins set."`
 	Search   string `query:"search" maxLength:"100" doc:"Part of the name."`
 	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor   string `query:"cursor" doc:"The next of the previous page."`
+	Cursor   string `query:"cursor" maxLength:"500" doc:"The next of the previous page."`
 }
 
 // Page is part of a list.
@@ -121,15 +121,15 @@ type Event struct {
 
 // LogQuery selects a task's log.
 type LogQuery struct {
-	Task   string `query:"task" doc:"Default: the task where people work."`
+	Task   string `query:"task" maxLength:"255" doc:"Default: the task where people work."`
 	Follow bool   `query:"follow" doc:"Keep sending until the task ends."`
 	Failed bool   `query:"failed" doc:"The log kept from the last run that failed."`
 }
 
 // Exec asks a space to run a command.
 type Exec struct {
-	Command []string `json:"command" minItems:"1" maxItems:"4096" doc:"The program and its arguments. No shell reads them."`
-	Stdin   string   `json:"stdin,omitempty"`
+	Command []string `json:"command" minItems:"1" maxItems:"4096" maxLength:"131072" doc:"The program and its arguments. No shell reads them."`
+	Stdin   string   `json:"stdin,omitempty" maxLength:"1048576" anyText:"true"`
 }
 
 // ExecResult is what a command did.

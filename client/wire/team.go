@@ -16,7 +16,7 @@ type Role struct {
 
 // RoleEdit is the whole of a custom role.
 type RoleEdit struct {
-	Permissions []string `json:"permissions" maxItems:"100"`
+	Permissions []string `json:"permissions" maxItems:"100" maxLength:"100"`
 }
 
 // Permission is a right that a role can carry.
@@ -27,7 +27,7 @@ type Permission struct {
 
 // OnlyFor says who sees a template or a shared volume.
 type OnlyFor struct {
-	Groups []string `json:"groups" maxItems:"1000" doc:"None means everyone."`
+	Groups []string `json:"groups" maxItems:"1000" maxLength:"200" doc:"None means everyone."`
 }
 
 // GuestLevel is how far a space is shared.
@@ -51,7 +51,7 @@ const (
 // Guest is a user or a group with whom a space is shared.
 type Guest struct {
 	Kind  GuestKind  `json:"kind" enum:"user,group"`
-	Name  string     `json:"name"`
+	Name  string     `json:"name" maxLength:"254"`
 	Level GuestLevel `json:"level" enum:"use,manage"`
 }
 

@@ -99,17 +99,17 @@ type Template struct {
 
 // Publication chooses the version that new spaces get.
 type Publication struct {
-	Version int `json:"version" minimum:"1"`
+	Version int `json:"version" minimum:"1" maximum:"2147483647"`
 }
 
 // Deprecation stops new spaces of a template.
 type Deprecation struct {
-	Message string `json:"message" minLength:"1" doc:"Shown to those who try to use it."`
+	Message string `json:"message" minLength:"1" maxLength:"1000" doc:"Shown to those who try to use it."`
 }
 
 // Opening lets members use an admin-only template.
 type Opening struct {
-	Allow []RiskKind `json:"allow,omitempty" doc:"Kinds of risk to accept besides those of the published version, for variables to choose."`
+	Allow []RiskKind `json:"allow,omitempty" maxItems:"100" maxLength:"100" doc:"Kinds of risk to accept besides those of the published version, for variables to choose."`
 }
 
 // Grant lets a template use a secret.

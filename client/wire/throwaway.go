@@ -4,9 +4,9 @@ import "time"
 
 // NewThrowaway asks for a space that lasts for one command.
 type NewThrowaway struct {
-	Template      string `json:"template"`
-	Preset        string `json:"preset,omitempty" doc:"A preset of the template, whose values the variables override."`
-	Variables     Values `json:"variables,omitempty"`
+	Template      string `json:"template" maxLength:"100"`
+	Preset        string `json:"preset,omitempty" maxLength:"255" doc:"A preset of the template, whose values the variables override."`
+	Variables     Values `json:"variables,omitempty" maxProperties:"1000"`
 	Timeout       string `json:"timeout,omitempty" maxLength:"50" doc:"Such as 90s or 2h, counted from this request. Default: 24h. At most 168h."`
 	KeepOnFailure bool   `json:"keep_on_failure,omitempty" doc:"If the start or the command fails, or time runs out, leave it as an ordinary space."`
 }

@@ -4,10 +4,10 @@ import "encoding/json"
 
 // Update asks to move a space to another version, other values or other volumes.
 type Update struct {
-	Version     int                     `json:"version,omitempty" doc:"Default: the published version. Another is for admins."`
+	Version     int                     `json:"version,omitempty" minimum:"0" maximum:"2147483647" doc:"Default: the published version. Another is for admins."`
 	KeepVersion bool                    `json:"keep_version,omitempty" doc:"Stay on the version that the space is on."`
 	Rollback    bool                    `json:"rollback,omitempty" doc:"Return to the version and values with which the space last ran."`
-	Variables   Values                  `json:"variables,omitempty" doc:"Only those to change. Every other value stays."`
+	Variables   Values                  `json:"variables,omitempty" maxProperties:"1000" doc:"Only those to change. Every other value stays."`
 	Volumes     map[string]VolumeChoice `json:"volumes,omitempty" maxProperties:"50" doc:"By name in the template. What they replace is detached and kept."`
 	Previewed   string                  `json:"previewed,omitempty" maxLength:"64" doc:"The digest of a preview. The update is refused if it would now do anything else."`
 }
@@ -55,8 +55,8 @@ type VolumeFate struct {
 
 // SpaceEdit changes what is said about a space. Fields that are left out stay.
 type SpaceEdit struct {
-	Name        *string `json:"name,omitempty"`
-	Description *string `json:"description,omitempty"`
+	Name        *string `json:"name,omitempty" maxLength:"40"`
+	Description *string `json:"description,omitempty" maxLength:"1000"`
 	Protected   *bool   `json:"protected,omitempty" doc:"A protected space cannot be deleted."`
 }
 

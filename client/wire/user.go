@@ -18,18 +18,18 @@ type User struct {
 
 // NewUser asks for an account.
 type NewUser struct {
-	Username string `json:"username"`
-	Email    string `json:"email,omitempty" doc:"Required, except for a service account."`
-	Password string `json:"password,omitempty" doc:"At least 8 characters, at most 72 bytes. A service account has none."`
-	Role     string `json:"role,omitempty" doc:"Default: member."`
+	Username string `json:"username" maxLength:"32"`
+	Email    string `json:"email,omitempty" maxLength:"254" doc:"Required, except for a service account."`
+	Password string `json:"password,omitempty" maxLength:"72" doc:"At least 8 characters, at most 72 bytes. A service account has none."`
+	Role     string `json:"role,omitempty" maxLength:"100" doc:"Default: member."`
 	Service  bool   `json:"service,omitempty"`
 }
 
 // Invitation asks for an account whose owner chooses the password.
 type Invitation struct {
-	Username string `json:"username"`
-	Email    string `json:"email"`
-	Role     string `json:"role,omitempty" doc:"Default: member."`
+	Username string `json:"username" maxLength:"32"`
+	Email    string `json:"email" maxLength:"254"`
+	Role     string `json:"role,omitempty" maxLength:"100" doc:"Default: member."`
 }
 
 // SignInLink signs one user in, once.
@@ -41,15 +41,15 @@ type SignInLink struct {
 
 // UserEdit changes the fields that it has.
 type UserEdit struct {
-	Email     *string `json:"email,omitempty"`
-	Role      *string `json:"role,omitempty"`
+	Email     *string `json:"email,omitempty" maxLength:"254"`
+	Role      *string `json:"role,omitempty" maxLength:"100"`
 	Suspended *bool   `json:"suspended,omitempty" doc:"Suspending stops the user's spaces and ends their access. Their data stays."`
 }
 
 // NewPassword changes the caller's password.
 type NewPassword struct {
-	Current string `json:"current,omitempty" doc:"Needed if the account has a password."`
-	New     string `json:"new"`
+	Current string `json:"current,omitempty" maxLength:"72" doc:"Needed if the account has a password."`
+	New     string `json:"new" maxLength:"72"`
 }
 
 // Token is an API token.
@@ -65,10 +65,10 @@ type Token struct {
 
 // NewToken asks for an API token.
 type NewToken struct {
-	Name      string   `json:"name"`
-	User      string   `json:"user,omitempty" doc:"For those who manage users: whose token it is. Default: the caller's."`
-	Scopes    []string `json:"scopes,omitempty" doc:"Default: all that its user may do."`
-	ExpiresIn string   `json:"expires_in,omitempty" doc:"Such as 12h or 30d. Default: never. No token outlasts the token that made it."`
+	Name      string   `json:"name" maxLength:"100"`
+	User      string   `json:"user,omitempty" maxLength:"254" doc:"For those who manage users: whose token it is. Default: the caller's."`
+	Scopes    []string `json:"scopes,omitempty" maxItems:"100" maxLength:"100" doc:"Default: all that its user may do."`
+	ExpiresIn string   `json:"expires_in,omitempty" maxLength:"100" doc:"Such as 12h or 30d. Default: never. No token outlasts the token that made it."`
 }
 
 // Session is a browser's sign-in.
@@ -89,13 +89,13 @@ type TOTPKey struct {
 
 // TOTPConfirmation shows that the caller's authenticator app has the key.
 type TOTPConfirmation struct {
-	Code     string `json:"code"`
-	Password string `json:"password,omitempty" doc:"Needed if the account has a password."`
+	Code     string `json:"code" maxLength:"100"`
+	Password string `json:"password,omitempty" maxLength:"72" doc:"Needed if the account has a password."`
 }
 
 // Code is a one-time code from an authenticator app, or a recovery code.
 type Code struct {
-	Code string `json:"code"`
+	Code string `json:"code" maxLength:"100"`
 }
 
 // RecoveryCodes each stand in for the authenticator app once.

@@ -79,10 +79,10 @@ type Abilities struct {
 
 // NewVolume asks for a shared volume: from a spec, or for one that Nomad has already.
 type NewVolume struct {
-	Name      string `json:"name" doc:"What templates give as a volume's source."`
-	Spec      string `json:"spec,omitempty" doc:"A Nomad volume spec, or a volume block, which may use globals and secrets."`
+	Name      string `json:"name" maxLength:"64" doc:"What templates give as a volume's source."`
+	Spec      string `json:"spec,omitempty" maxLength:"262144" doc:"A Nomad volume spec, or a volume block, which may use globals and secrets."`
 	Existing  string `json:"existing,omitempty" maxLength:"200" doc:"In place of spec: the ID of a CSI volume, or the name of a host volume."`
-	Namespace string `json:"namespace,omitempty"`
+	Namespace string `json:"namespace,omitempty" maxLength:"128"`
 }
 
 // Growth asks for a bigger volume.
@@ -92,7 +92,7 @@ type Growth struct {
 
 // NewSnapshot asks for a snapshot.
 type NewSnapshot struct {
-	Name string `json:"name,omitempty" doc:"Default: the time."`
+	Name string `json:"name,omitempty" maxLength:"64" doc:"Default: the time."`
 }
 
 // Restoration asks for a per-user or shared volume to be as it was.

@@ -10,7 +10,7 @@ import (
 type NewWebhook struct {
 	Name   string   `json:"name" maxLength:"100"`
 	URL    string   `json:"url" maxLength:"2000"`
-	Events []string `json:"events,omitempty" maxItems:"50" doc:"Types such as space.failed, or patterns such as user.*. Default: all."`
+	Events []string `json:"events,omitempty" maxItems:"50" maxLength:"100" doc:"Types such as space.failed, or patterns such as user.*. Default: all."`
 }
 
 // Webhook is an address that events are posted to.

@@ -57,6 +57,9 @@ func checkRisks(who model.Actor, version *model.TemplateVersion) error {
 // Restrict says which groups see a template. Spaces that others have of it run on.
 func (s *Service) Restrict(ctx context.Context, who model.Actor, name string, onlyFor wire.OnlyFor) (wire.Template, error) {
 	return s.edit(ctx, who, name, 0, func(tx *model.Tx, template *model.Template, _ *model.TemplateVersion) (err error) {
+		if err := wire.Check(onlyFor); err != nil {
+			return err
+		}
 		template.OnlyFor, err = tx.GroupSet(onlyFor.Groups)
 		return cmp.Or(access.Rewrite(who, template), err)
 	})

@@ -101,7 +101,7 @@ func explain(err error, name string) error {
 	case errors.Is(err, fs.ErrPermission):
 		return model.Errorf(model.ErrConflict, "%q: permission denied", name)
 	}
-	return model.Errorf(model.ErrConflict, "%q: %s", name, plain.Text(err.Error(), longestReason))
+	return model.Errorf(model.ErrConflict, "%.300q: %s", name, plain.Text(err.Error(), longestReason))
 }
 
 // Home returns the absolute path of a space's home.

@@ -128,7 +128,7 @@ func check(p *wire.Preferences) error {
 			faults["env"] = fmt.Sprintf("%.80q needs a name of letters, digits and _ that does not start with YURT_, and a value that is text", name)
 		}
 	}
-	return faults.OrNil()
+	return cmp.Or(faults.OrNil(), wire.Check(p))
 }
 
 // GitKey returns a user's SSH key for git. It must not leave the server.

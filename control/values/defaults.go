@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -37,7 +38,7 @@ func (s *Service) SetJobDefaults(ctx context.Context, who model.Actor, defaults 
 			faults["constraints"] = fmt.Sprintf("constraint %d needs an attribute, such as ${node.class}", i+1)
 		}
 	}
-	if err := faults.OrNil(); err != nil {
+	if err := cmp.Or(faults.OrNil(), wire.Check(defaults)); err != nil {
 		return err
 	}
 	return s.db.Change(ctx, who, func(tx *model.Tx) error { return tx.SetSetting(model.JobDefaults, defaults) })

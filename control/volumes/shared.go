@@ -22,7 +22,7 @@ func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wir
 		return wire.Volume{}, err
 	}
 	name, err := names.Storage.Check("name", request.Name)
-	if err != nil {
+	if err = cmp.Or(err, wire.Check(request)); err != nil {
 		return wire.Volume{}, err
 	}
 	allowed := s.Nomad.Namespaces()
@@ -55,6 +55,9 @@ func (s *Service) Restrict(ctx context.Context, who model.Actor, ref string, onl
 		if volume.Scope != wire.Shared {
 			return refuseIf(volume, "be given to groups", "it is not a shared one")
 		}
+		if err := wire.Check(onlyFor); err != nil {
+			return err
+		}
 		volume.OnlyFor, err = tx.GroupSet(onlyFor.Groups)
 		return err
 	})
@@ -77,7 +80,11 @@ func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.V
 // InNomad returns a new record of a volume that Nomad has in one of the namespaces,
 // or an error for the given field.
 func InNomad(ctx context.Context, cluster *nomad.Client, scope wire.VolumeScope, field string, namespaces []string, source string) (model.Volume, error) {
-	if strings.Trim(source, ".") == "" || strings.ContainsAny(source, "/?#%") {
+	if err := wire.Check(wire.VolumeChoice{Adopt: source}); err != nil {
+		return model.Volume{}, err
+	}
+	// It goes into a path, and into a filter that cannot escape a quote.
+	if strings.Trim(source, ".") == "" || strings.ContainsAny(source, `/?#%"`) {
 		return model.Volume{}, wire.FieldErrors{field: fmt.Sprintf("%q is not the ID or the name of a volume", source)}
 	}
 	if cluster.IsAnothers(source) {

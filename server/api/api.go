@@ -4,7 +4,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -16,35 +15,14 @@ import (
 	"github.com/yurt-spaces/yurt/control"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/templates"
+	"github.com/yurt-spaces/yurt/web"
 	"github.com/yurt-spaces/yurt/web/problem"
 	"github.com/yurt-spaces/yurt/web/visitor"
 )
 
 // Prefix starts the path of every operation.
 const Prefix = "/api/v1"
-
-// huma takes its error type from a package variable.
-func init() { huma.NewError = newProblem }
-
-// newProblem rewords huma's own refusals, so that the API has one shape of error.
-func newProblem(status int, message string, causes ...error) huma.StatusError {
-	fields := wire.FieldErrors{}
-	for _, cause := range causes {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-			field := detail.Location
-			if _, within, nested := strings.Cut(field, "."); nested {
-				field = within // drop "body." or "query."
-			}
-			fields[field] = detail.Message
-		}
-	}
-	if len(fields) == 0 {
-		return problem.New(status, message)
-	}
-	reply := problem.New(status, fields.Error())
-	reply.Fields = fields
-	return reply
-}
 
 type server struct {
 	huma.API
@@ -54,6 +32,7 @@ type server struct {
 // Mount adds the API to a group at Prefix whose middleware identifies visitors.
 func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	config := huma.DefaultConfig("Yurt", "1")
+	config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
 	// The reference page that huma offers loads from another host.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Info.Description = "Remote development workspaces on Nomad."
@@ -61,6 +40,7 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 
+	e.Use(web.ScreenAddress) // also for the streams and downloads that are routed beside the API
 	s := server{humaecho.NewV4WithGroup(e, group, config), c}
 	s.UseMiddleware(s.requireSignIn)
 	s.spaceRoutes()
@@ -85,6 +65,8 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.throwawayRoutes()
 	s.imageRoutes()
 	s.nodeRoutes()
+	describeMaps(s.OpenAPI(), templates.MaxValueBytes)
+	web.MountReference(group, s.OpenAPI())
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.
@@ -124,6 +106,10 @@ func route[In, Out any](s server, pattern, summary string, handle handler[In, *O
 		apply(&op)
 	}
 	huma.Register(s.API, op, func(ctx context.Context, in *In) (*Out, error) {
+		// huma has checked the same limits, but not that text is text, nor a field sent twice in different case.
+		if err := wire.Check(in); err != nil {
+			return nil, problem.From(err)
+		}
 		out, err := handle(ctx, visitor.From(ctx), in)
 		if err != nil {
 			return nil, problem.From(err)

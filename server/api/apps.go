@@ -15,7 +15,7 @@ func (s server) appRoutes() {
 	})
 	action(s, "PUT /spaces/{space}/ports/{port}/share", "Say who may open a port", func(ctx context.Context, who model.Actor, in *struct {
 		SpaceRef
-		Port int `path:"port"`
+		Port int `path:"port" minimum:"1" maximum:"65535"`
 		Body wire.Share
 	},
 	) error {

@@ -18,7 +18,7 @@ const anyBytes = "application/octet-stream"
 // FileRef is a path in a space.
 type FileRef struct {
 	SpaceRef
-	Path string `query:"path" maxLength:"4096" doc:"Absolute, or from the space's home."`
+	Path string `query:"path" maxLength:"4096" anyText:"true" doc:"Absolute, or from the space's home."`
 }
 
 func (s server) fileRoutes() {
@@ -32,7 +32,8 @@ func (s server) fileRoutes() {
 	}, s.lasting)
 	// Declared afterwards, or huma would read the whole body into memory.
 	s.OpenAPI().Paths["/spaces/{space}/files/content"].Put.RequestBody = &huma.RequestBody{
-		Content: map[string]*huma.MediaType{anyBytes: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+		Content:     map[string]*huma.MediaType{anyBytes: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+		Description: "The file, of any size that the space's disk has room for.",
 	}
 }
 

@@ -22,7 +22,7 @@ func (s server) shareRoutes() {
 	action(s, "DELETE /spaces/{space}/guests/{kind}/{name}", "Stop sharing a space", func(ctx context.Context, who model.Actor, in *struct {
 		SpaceRef
 		Kind wire.GuestKind `path:"kind" enum:"user,group"`
-		Name string         `path:"name"`
+		Name string         `path:"name" maxLength:"254"`
 	},
 	) error {
 		return s.Spaces.Unshare(ctx, who, in.Space, in.Kind, in.Name)

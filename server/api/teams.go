@@ -10,17 +10,17 @@ import (
 
 // GroupRef names a group.
 type GroupRef struct {
-	Group string `path:"group"`
+	Group string `path:"group" maxLength:"200"`
 }
 
 // RoleRef names a role.
 type RoleRef struct {
-	Role string `path:"role"`
+	Role string `path:"role" maxLength:"100"`
 }
 
 type memberRef struct {
 	GroupRef
-	User string `path:"user"`
+	User string `path:"user" maxLength:"254"`
 }
 
 func (s server) teamRoutes() {
@@ -40,14 +40,14 @@ func (s server) teamRoutes() {
 		return s.Teams.RemoveMember(ctx, who, in.Group, in.User)
 	})
 	value(s, "PUT /templates/{template}/groups", "Say which groups see a template", func(ctx context.Context, who model.Actor, in *struct {
-		Template string `path:"template"`
+		Template string `path:"template" maxLength:"100"`
 		Body     wire.OnlyFor
 	},
 	) (wire.Template, error) {
 		return s.Catalog.Restrict(ctx, who, in.Template, in.Body)
 	})
 	value(s, "PUT /volumes/{volume}/groups", "Say which groups see a shared volume", func(ctx context.Context, who model.Actor, in *struct {
-		Volume string `path:"volume"`
+		Volume string `path:"volume" maxLength:"200"`
 		Body   wire.OnlyFor
 	},
 	) (wire.Volume, error) {

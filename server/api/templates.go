@@ -17,7 +17,7 @@ type TemplateRef struct {
 
 type versionRef struct {
 	TemplateRef
-	Version int `query:"version" minimum:"0" doc:"Default: the published version."`
+	Version int `query:"version" minimum:"0" maximum:"2147483647" doc:"Default: the published version."`
 }
 
 type templateBody[T any] struct {
@@ -52,8 +52,8 @@ func (s server) templateRoutes() {
 	})
 	value(s, "GET /templates/{template}/diff", "Compare two versions", func(ctx context.Context, who model.Actor, in *struct {
 		TemplateRef
-		From int `query:"from" minimum:"0" doc:"Default: the published version."`
-		To   int `query:"to" minimum:"0" doc:"Default: the published version."`
+		From int `query:"from" minimum:"0" maximum:"2147483647" doc:"Default: the published version."`
+		To   int `query:"to" minimum:"0" maximum:"2147483647" doc:"Default: the published version."`
 	},
 	) (wire.Diff, error) {
 		diff, err := s.Catalog.Diff(ctx, who, in.Template, in.From, in.To)
