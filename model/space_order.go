@@ -1,10 +1,5 @@
 package model
 
-import (
-	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
-)
-
 // SpaceOrder sorts spaces, and leaves out the first Skip of them. Ties go by name.
 type SpaceOrder struct {
 	By         string // "name", "state", "template" or "last-used"
@@ -25,12 +20,8 @@ func (q Queries) SpacesInOrder(filter SpaceFilter, order SpaceOrder) ([]Space, e
 	if !known {
 		return nil, Errorf(ErrInvalid, "spaces cannot be sorted by %.40q", order.By)
 	}
-	sorted := q.db.Scopes(func(query *gorm.DB) *gorm.DB {
-		if _, ofSpaces := query.Statement.Dest.(*[]Space); !ofSpaces {
-			return query // one of the filter's subqueries
-		}
-		first := clause.OrderByColumn{Column: clause.Column{Name: key, Raw: true}, Desc: order.Descending, Reorder: true}
-		return query.Order(first).Order("spaces.name, spaces.id").Offset(order.Skip)
-	})
-	return Queries{sorted.Session(&gorm.Session{})}.Spaces(filter)
+	if order.Descending {
+		key += " DESC"
+	}
+	return all[Space](q.matching(q.manySpaces().Order(key).Offset(order.Skip), filter))
 }
