@@ -34,12 +34,30 @@ func (r *Refusal) Error() string {
 var passingTrouble = regexp.MustCompile(`No cluster leader|No path to (node|region)|no servers|No servers|` +
 	`Not ready to serve|leadership lost|node is not the leader|keyring has not been initialized|` +
 	`failed to get conn|session shutdown|EOF$|Enforcing job modify index|` +
-	`no healthy controllers|failed to find instances of controller plugin|failed to find clients running controller plugin`)
+	`no healthy controllers|failed to find instances of controller plugin|failed to find clients running controller plugin|` +
+	`code = (Unavailable|Aborted)|connection (error|refused|reset)|error reading from server|broken pipe|plugin \S+ for type \S+ not found|currently unschedulable`)
+
+var (
+	fetchesForTask = regexp.MustCompile(`could not start: .*(pre-run hook|failed to download artifact)`)
+	brokenFetch    = regexp.MustCompile(`\bEOF\b|bad response code: 50[234]|signed identities|Permission denied`)
+)
+
+// letDown reports whether a task could not start for want of a storage plugin or a server that may be back soon.
+func letDown(reason string) bool {
+	return strings.Contains(reason, "could not start: volumes: No CSI Mount Point found") ||
+		fetchesForTask.MatchString(reason) && (passingTrouble.MatchString(reason) || brokenFetch.MatchString(reason))
+}
 
 // IsRefusal reports whether trying again is of no use until someone changes something.
 func IsRefusal(err error) bool {
 	var refusal *Refusal
 	return errors.As(err, &refusal) && !passingTrouble.MatchString(refusal.Body)
+}
+
+// IsDenial reports whether Nomad turned Yurt's token down. For some seconds after its own restart it turns down a good one.
+func IsDenial(err error) bool {
+	refusal, refused := errors.AsType[*Refusal](err)
+	return refused && refusal.Status == http.StatusForbidden
 }
 
 func classify(err error) error {

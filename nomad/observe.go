@@ -84,6 +84,8 @@ type Alloc struct {
 	Reason string
 	// FailedTask is the task whose log explains an AllocEnded.
 	FailedTask string
+	// LetDown marks an AllocEnded that is no fault of the job's, so that another try may succeed.
+	LetDown bool
 }
 
 // Notice is something that Nomad did to a task unasked.
@@ -189,6 +191,7 @@ func describe(alloc *api.AllocationListStub, workTask string) *Alloc {
 	case !live(alloc):
 		described.Phase = AllocEnded
 		described.FailedTask, described.Reason = explainEnd(alloc, workTask)
+		described.LetDown = letDown(described.Reason)
 	case task != nil && task.State == "running":
 		described.Phase = AllocRunning
 	default:

@@ -33,6 +33,41 @@ func (c *Client) pluginTrouble(ctx context.Context, pluginID string) (string, er
 	return "", nil
 }
 
+// ability is something that a plugin's controller may be able to do.
+type ability func(api.CSIControllerInfo) bool
+
+func createsVolumes(can api.CSIControllerInfo) bool { return can.SupportsCreateDelete }
+func growsVolumes(can api.CSIControllerInfo) bool   { return can.SupportsExpand }
+func takesSnapshots(can api.CSIControllerInfo) bool { return can.SupportsCreateDeleteSnapshot }
+
+// offered asks only healthy controllers: Nomad lists one that is restarting as able to do nothing.
+func offered(plugin api.CSIPlugin, wanted ability) (able, known bool) {
+	for _, controller := range plugin.Controllers {
+		if controller.Healthy {
+			able, known = able || wanted(valueOf(controller.ControllerInfo)), true
+		}
+	}
+	return able, known
+}
+
+func surelyLacks(plugin api.CSIPlugin, wanted ability) bool {
+	able, known := offered(plugin, wanted)
+	return known && !able || !plugin.ControllerRequired && len(plugin.Controllers) == 0 && plugin.NodesHealthy > 0
+}
+
+// doubtLack turns Nomad's word that a plugin cannot do something into passing trouble, unless the plugin
+// confirms it. Nomad goes by any one controller, healthy or not.
+func (c *Client) doubtLack(ctx context.Context, err error, pluginID string, wanted ability) error {
+	if !says(err, "does not support creating volumes") && !says(err, "does not support snapshot") &&
+		!says(err, "is not implemented by this controller") && !says(err, "has no controller") {
+		return err
+	}
+	if plugin, readErr := c.plugin(ctx, pluginID); readErr == nil && surelyLacks(plugin, wanted) {
+		return err
+	}
+	return fmt.Errorf("a controller of storage plugin %q is not healthy yet", pluginID)
+}
+
 // FirstStoragePlugin returns the ID of a CSI plugin that can create volumes, or nothing.
 func (c *Client) FirstStoragePlugin(ctx context.Context) (string, error) {
 	plugins, err := read(ctx, "", c.calls.CSIPlugins().List)

@@ -19,19 +19,16 @@ func (c *Client) Abilities(ctx context.Context, spec templates.Volume) (wire.Abi
 	if err != nil {
 		return wire.Abilities{}, err
 	}
-	lack := fmt.Sprintf("storage plugin %q is not running, so it cannot", spec.PluginID)
-	var can api.CSIControllerInfo
-	for _, controller := range plugin.Controllers {
-		lack, can = fmt.Sprintf("storage plugin %q cannot", spec.PluginID), valueOf(controller.ControllerInfo)
+	whyNot := func(wanted ability, what string) string {
+		switch able, known := offered(plugin, wanted); {
+		case able:
+			return ""
+		case known:
+			return fmt.Sprintf("storage plugin %q cannot %s", spec.PluginID, what)
+		}
+		return fmt.Sprintf("storage plugin %q is not running, so it cannot %s", spec.PluginID, what)
 	}
-	var abilities wire.Abilities
-	if !can.SupportsExpand {
-		abilities.NoGrowth = lack + " grow volumes"
-	}
-	if !can.SupportsCreateDeleteSnapshot {
-		abilities.NoSnapshots = lack + " take snapshots"
-	}
-	return abilities, nil
+	return wire.Abilities{NoGrowth: whyNot(growsVolumes, "grow volumes"), NoSnapshots: whyNot(takesSnapshots, "take snapshots")}, nil
 }
 
 // FindVolume looks for a CSI volume of that ID, then for a host volume of that name.
@@ -46,7 +43,7 @@ func (c *Client) FindVolume(ctx context.Context, namespace, source string) (Volu
 // GrowVolume makes a volume as big as its spec now says. Nomad does that when a
 // volume is created again, as long as nothing else about it differs.
 func (c *Client) GrowVolume(ctx context.Context, ref VolumeRef, spec templates.Volume, secrets map[string]string) error {
-	return write(ctx, storageTimeout, ref.Namespace, func(options *api.WriteOptions) error {
+	err := write(ctx, storageTimeout, ref.Namespace, func(options *api.WriteOptions) error {
 		query := (&api.QueryOptions{Namespace: ref.Namespace}).WithContext(options.Context())
 		if ref.Type == HostVolume {
 			volume, _, err := c.calls.HostVolumes().Get(ref.ID, query)
@@ -76,6 +73,7 @@ func (c *Client) GrowVolume(ctx context.Context, ref VolumeRef, spec templates.V
 		_, _, err = c.calls.CSIVolumes().Create(volume, options)
 		return err
 	})
+	return c.doubtLack(ctx, err, spec.PluginID, growsVolumes)
 }
 
 // Snapshot is what a plugin says of a snapshot.
@@ -87,7 +85,7 @@ type Snapshot struct {
 
 // TakeSnapshot takes the snapshot with Yurt's given ID. Called again, it says how far that one has come.
 func (c *Client) TakeSnapshot(ctx context.Context, ref VolumeRef, pluginID, id string) (Snapshot, error) {
-	return call(ctx, storageTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (Snapshot, error) {
+	snapshot, err := call(ctx, storageTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (Snapshot, error) {
 		request := &api.CSISnapshot{SourceVolumeID: ref.Source, PluginID: pluginID, Name: c.prefix() + "snap-" + id}
 		reply, _, err := c.calls.CSIVolumes().CreateSnapshot(request, options)
 		if err != nil {
@@ -99,6 +97,7 @@ func (c *Client) TakeSnapshot(ctx context.Context, ref VolumeRef, pluginID, id s
 		taken := reply.Snapshots[0]
 		return Snapshot{taken.ID, taken.SizeBytes, taken.IsReady}, nil
 	})
+	return snapshot, c.doubtLack(ctx, err, pluginID, takesSnapshots)
 }
 
 // DeleteSnapshot erases a snapshot, given its plugin's ID for it.

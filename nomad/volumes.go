@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/yurt-spaces/yurt/nomad/csidir"
 	"github.com/yurt-spaces/yurt/templates"
 )
 
@@ -35,6 +36,7 @@ type VolumeState struct {
 	// Holders are the IDs of the spaces whose allocations have it.
 	Holders  []string
 	PluginID string
+	provider string // what a CSI plugin calls itself
 	Size     int64
 	// Unready says what must happen before it can be created, mounted or deleted.
 	Unready          string
@@ -69,7 +71,7 @@ func (c *Client) observeCSIVolume(ctx context.Context, ref VolumeRef) (VolumeSta
 	if err != nil {
 		return state, err
 	}
-	state.Exists, state.ID, state.PluginID = true, volume.ID, volume.PluginID
+	state.Exists, state.ID, state.PluginID, state.provider = true, volume.ID, volume.PluginID, volume.Provider
 	state.Size = cmp.Or(volume.Capacity, volume.RequestedCapacityMin)
 	state.Claimed, state.Holders = len(volume.ReadAllocs)+len(volume.WriteAllocs) > 0, c.holders(volume.Allocations)
 	return state, nil
@@ -116,7 +118,7 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 // CreateVolume creates a volume that ObserveVolume did not find, and returns its ID.
 // The secrets are those that the spec's markers name.
 func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates.Volume, secrets map[string]string) (string, error) {
-	return call(ctx, storageTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (string, error) {
+	id, err := call(ctx, storageTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (string, error) {
 		if ref.Type == CSIVolume {
 			volume := csiVolume(ref, spec)
 			volume.Secrets = reveal(spec.Secrets, secrets)
@@ -133,6 +135,7 @@ func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates
 		}
 		return reply.Volume.ID, nil
 	})
+	return id, c.doubtLack(ctx, err, spec.PluginID, createsVolumes)
 }
 
 // DeleteVolume erases a volume and its data. It looks for claims at the last moment, because
@@ -148,7 +151,11 @@ func (c *Client) DeleteVolume(ctx context.Context, ref VolumeRef) error {
 	err = write(ctx, storageTimeout, volume.Namespace, func(options *api.WriteOptions) error {
 		if volume.Type == CSIVolume {
 			// Despite its name, the field takes Nomad's ID.
-			return c.calls.CSIVolumes().DeleteOpts(&api.CSIVolumeDeleteRequest{ExternalVolumeID: volume.ID}, options)
+			request := &api.CSIVolumeDeleteRequest{ExternalVolumeID: volume.ID}
+			if volume.provider == csidir.Name {
+				request.Secrets = api.CSISecrets{csidir.Unclaimed: "true"}
+			}
+			return c.calls.CSIVolumes().DeleteOpts(request, options)
 		}
 		_, _, err := c.calls.HostVolumes().Delete(&api.HostVolumeDeleteRequest{ID: volume.ID}, options)
 		return err

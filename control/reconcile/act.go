@@ -23,6 +23,8 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 		return r.submit(ctx, f)
 	case adoptJob:
 		return r.markSubmitted(ctx, space)
+	case runAgain:
+		return r.runAgain(ctx, space)
 	case startAgent:
 		r.agentStarted.Store(space.ID, time.Now())
 		return r.Nomad.StartAgent(ctx, space.Namespace, f.job.Alloc.ID, f.job.Task)

@@ -15,6 +15,7 @@ import (
 // facts is all that a decision may rest on.
 type facts struct {
 	now   time.Time
+	began time.Time // when this server took up the work: no database has been restored since
 	space *model.Space
 	// rendered says that setup is that of the space's current run, not of an earlier one.
 	rendered   bool
@@ -23,6 +24,7 @@ type facts struct {
 	agent      agents.State
 	// agentStarted is when an agent was last started through Nomad's exec API.
 	agentStarted time.Time
+	letDownSince time.Time // set if letDown
 	// reserved says that a space which is not meant to run still counts as running in its owner's quota.
 	reserved bool
 	// closing is set while Yurt takes its own Nomad down: nothing may start.
@@ -46,6 +48,7 @@ const (
 	createVolume
 	submitJob
 	adoptJob // record a submission whose reply was lost
+	runAgain // after a start that was let down
 	startAgent
 	handOver // tell the agent of a claimed space who owns it
 	askToStop
@@ -74,7 +77,7 @@ const agentStartInterval = 3 * time.Second
 // decide compares what is wanted with what is there. It is a pure function.
 func decide(f facts) step {
 	switch {
-	case f.claimedUnrecorded():
+	case f.claimedUnrecorded() && !f.endedInSight():
 		return showing(f.space.State, "%s", f.space.Reason).doing(disown)
 	case f.outage != nil:
 		return decideBlind(f)
@@ -90,6 +93,11 @@ func decide(f facts) step {
 		return failing("It did not start within %s. %s", f.setup.StartLimit(), next.reason)
 	}
 	return next
+}
+
+// endedInSight reports whether this server made a space, or saw its agent leave, so that its record cannot be from before a claim.
+func (f facts) endedInSight() bool {
+	return !f.agent.Connected && f.job.Run <= f.space.Run && (f.space.CreatedAt.After(f.began) || f.agent.Since.After(f.began))
 }
 
 // needsVolumes says whether a decision, given the job, depends on the state of the volumes.

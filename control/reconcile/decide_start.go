@@ -69,6 +69,8 @@ func decideSubmitted(f facts) step {
 		return showing(wire.Starting, "%s", f.space.Reason) // a matter of milliseconds
 	case alloc == nil || !alloc.Current:
 		return awaitingNode(f, "Waiting for "+wantedNode(f.space))
+	case f.letDown() && f.now.Sub(f.letDownSince) < letDownPatience:
+		return decideLetDown(f)
 	case alloc.Phase == nomad.AllocEnded:
 		return failing("On node %s, %s", alloc.Node, alloc.Reason)
 	case f.warmSpaceMoves(alloc):

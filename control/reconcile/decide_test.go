@@ -81,6 +81,13 @@ func foreign(f *facts)        { f.job = nomad.JobState{Exists: true, Foreign: tr
 func ownEntrypoint(f *facts)  { f.setup.Wrapped = false }
 func shutdownScript(f *facts) { f.setup.Settings.Shutdown.Text = "sync" }
 
+func letDownFor(long time.Duration) edit {
+	return func(f *facts) {
+		placed(nomad.AllocEnded, "the plugin is away")(f)
+		f.job.Alloc.LetDown, f.letDownSince, f.now = true, noon, noon.Add(long)
+	}
+}
+
 func unowned(f *facts)  { f.space.OwnerID = nil }
 func prepared(f *facts) { f.agent.Status.Prepared = true }
 
@@ -119,6 +126,9 @@ func TestDecide(t *testing.T) {
 		"a lost agent does":                             {[]edit{running, agentLost(time.Minute)}, wait, wire.Starting, "agent"},
 		"a space that ran has no deadline":              {[]edit{running, anHourOn, agentLost(time.Minute)}, wait, wire.Starting, ""},
 		"a crash fails the run with its cause":          {[]edit{running, placed(nomad.AllocEnded, "exited with code 3")}, failRun, wire.Failed, "code 3"},
+		"a start that was let down pauses":              {[]edit{letDownFor(0)}, wait, wire.Starting, "plugin is away"},
+		"and is then tried again":                       {[]edit{letDownFor(letDownPause)}, runAgain, wire.Starting, "Trying again"},
+		"but not for ever":                              {[]edit{letDownFor(letDownPatience)}, failRun, wire.Failed, "plugin is away"},
 		"a stop by hand is reported, not undone":        {[]edit{running, jobStopped}, failRun, wire.Failed, "stopped in Nomad"},
 		"so is a purge":                                 {[]edit{running, jobGone}, failRun, wire.Failed, "removed from Nomad"},
 		"a drained space says that it moves":            {[]edit{running, placed(nomad.AllocLeaving, "migrating"), noRoom}, wait, wire.Starting, "placing it again: no node"},
@@ -132,6 +142,8 @@ func TestDecide(t *testing.T) {
 		"one that has served an owner is left alone":    {[]edit{running, unowned, prepared, remove}, disown, wire.Deleting, ""},
 		"so is a warm space that was stopped unseen":    {[]edit{running, unowned, exited}, disown, wire.Running, ""},
 		"but not one that was seen to end":              {[]edit{running, unowned, exited, agentLost(0)}, failRun, wire.Failed, "stopped in Nomad"},
+		"even if Nomad was away since":                  {[]edit{running, unowned, exited, agentLost(time.Second), func(f *facts) { f.reachableSince = noon }}, failRun, wire.Failed, "stopped in Nomad"},
+		"nor one that this server made":                 {[]edit{running, unowned, exited, func(f *facts) { f.space.CreatedAt = noon }}, failRun, wire.Failed, "stopped in Nomad"},
 		"a stop stops the job":                          {[]edit{running, stop}, stopJob, wire.Stopping, ""},
 		"after the shutdown script":                     {[]edit{running, shutdownScript, stop}, askToStop, wire.Stopping, "shutdown script"},
 		"which cannot hold a stop up for ever":          {[]edit{running, shutdownScript, stop, anHourOn}, stopJob, wire.Stopping, ""},

@@ -64,7 +64,7 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 
 func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, error) {
 	// The agent is read before Nomad, so its allocation is never newer than the job's state.
-	f := facts{space: space, agent: r.Agents.State(space.ID), closing: r.closing.Load(), reachableSince: *r.reachableSince.Load()}
+	f := facts{space: space, began: r.began, agent: r.Agents.State(space.ID), closing: r.closing.Load(), reachableSince: *r.reachableSince.Load()}
 	if started, found := r.agentStarted.Load(space.ID); found {
 		f.agentStarted = started.(time.Time)
 	}
@@ -89,6 +89,7 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 		f.heldBy = r.otherHolders(ctx, space, f.volumes)
 	}
 	f.now = time.Now()
+	f.letDownSince = r.firstLetDown(f)
 	if errors.Is(f.outage, nomad.ErrUnreachable) {
 		r.reachableSince.Store(&f.now)
 	}
@@ -142,7 +143,7 @@ func (r *Reconciler) stumble(ctx context.Context, f facts, next step, err error)
 	if errors.Is(err, model.ErrStale) || ctx.Err() != nil {
 		return err
 	}
-	if what, starts := startingActions[next.action]; starts && hopeless(err) {
+	if what, starts := startingActions[next.action]; starts && (hopeless(err) || r.deniedTooLong(f, err)) {
 		return r.fail(ctx, f, fmt.Sprintf("%s: %v", what, err))
 	}
 	if next.state != wire.Failed {
@@ -161,6 +162,6 @@ var startingActions = map[action]string{
 func hopeless(err error) bool {
 	var diagnostics wire.Diagnostics
 	var fields wire.FieldErrors
-	return nomad.IsRefusal(err) || errors.As(err, &diagnostics) || errors.As(err, &fields) ||
+	return nomad.IsRefusal(err) && !nomad.IsDenial(err) || errors.As(err, &diagnostics) || errors.As(err, &fields) ||
 		errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrForbidden)
 }

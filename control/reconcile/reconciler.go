@@ -51,9 +51,11 @@ type Reconciler struct {
 	queueMu        sync.RWMutex // for those outside Run, which replaces the queue
 	queue          workqueue.TypedRateLimitingInterface[target]
 	volumeLocks    keymutex.KeyMutex
+	began          time.Time // when Run did
 	closing        atomic.Bool
 	reachableSince atomic.Pointer[time.Time]
 	agentStarted   sync.Map // space ID to time.Time
+	letDownSince   sync.Map // the same
 }
 
 // New returns a reconciler that does nothing until Run.
@@ -78,7 +80,8 @@ func (r *Reconciler) wake(t target) {
 
 // Run reconciles until ctx ends. It may then be called again.
 func (r *Reconciler) Run(ctx context.Context) {
-	r.reachableSince.Store(new(time.Now()))
+	r.began = time.Now()
+	r.reachableSince.Store(new(r.began))
 	r.queueMu.Lock()
 	r.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[target](firstRetry, slowestRetry))
 	r.queueMu.Unlock()

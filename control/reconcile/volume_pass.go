@@ -110,13 +110,27 @@ func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) er
 			return err
 		}
 		if v.state.ID, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
-			return fmt.Errorf("creating volume %q: %w", v.Name, err)
+			return errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.noteBrokenCreation(ctx, v, err))
 		}
 		v.state.Size = v.WantedSize
 	}
 	return r.editVolume(ctx, v.ID, func(volume *model.Volume) {
 		volume.NomadID, volume.Size, volume.SnapshotID, volume.Trouble = v.state.ID, v.state.Size, nil, ""
 	})
+}
+
+// noteBrokenCreation leaves the trace that mayBeHalfMade looks for.
+func (r *Reconciler) noteBrokenCreation(ctx context.Context, v heldVolume, err error) error {
+	if hopeless(err) || v.Trouble != "" {
+		return nil
+	}
+	return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Trouble = "Its creation was interrupted" })
+}
+
+// mayBeHalfMade reports whether a plugin may have made storage that Nomad never registered.
+// Only creating it again gives Nomad the means to erase it.
+func (v heldVolume) mayBeHalfMade() bool {
+	return v.state.Type == nomad.CSIVolume && !v.Registered && !v.Created() && !v.state.Exists && v.Trouble != ""
 }
 
 // grow gives up on a refusal, unless the volume is in use: some plugins grow only those that are not.
@@ -210,6 +224,11 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 	}
 	for _, snapshot := range v.Snapshots {
 		if err := r.eraseSnapshot(ctx, v, snapshot); err != nil {
+			return err
+		}
+	}
+	if v.mayBeHalfMade() {
+		if err := r.create(ctx, v, ""); err != nil && !hopeless(err) {
 			return err
 		}
 	}

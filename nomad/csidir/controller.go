@@ -84,11 +84,17 @@ func fits(capacity int64, size *csi.CapacityRange) bool {
 }
 
 // DeleteVolume refuses a volume that is mounted. Nomad asks first, and looks at its claims afterwards.
+// It can also drop a claim without unmounting, so the mounts of a volume that is Unclaimed are left over.
 func (p *Plugin) DeleteVolume(_ context.Context, req *csi.DeleteVolumeRequest) (*csi.DeleteVolumeResponse, error) {
 	id := req.GetVolumeId()
 	return &csi.DeleteVolumeResponse{}, p.volumes.remove(id, func(r record) error {
-		if targets := p.mountedAt(id, r); len(targets) > 0 {
-			return status.Errorf(codes.FailedPrecondition, "volume %q is still mounted at %s", id, targets[0])
+		for _, target := range p.mountedAt(id, r) {
+			if req.GetSecrets()[Unclaimed] == "" {
+				return status.Errorf(codes.FailedPrecondition, "volume %q is still mounted at %s", id, target)
+			}
+			if err := unmount(target); err != nil {
+				return err
+			}
 		}
 		return nil
 	})

@@ -18,6 +18,13 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
+const (
+	// Name is what the plugin calls itself.
+	Name = "dir.csi.yurt"
+	// Unclaimed, as a key among the secrets of a deletion, is the caller's word that nothing has the volume.
+	Unclaimed = "unclaimed"
+)
+
 // Options say where the plugin keeps its data and where it listens.
 type Options struct {
 	Dir    string
@@ -89,7 +96,7 @@ func New(dir string) (*Plugin, error) {
 
 // GetPluginInfo names the plugin.
 func (*Plugin) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.GetPluginInfoResponse, error) {
-	return &csi.GetPluginInfoResponse{Name: "dir.csi.yurt", VendorVersion: "1"}, nil
+	return &csi.GetPluginInfoResponse{Name: Name, VendorVersion: "1"}, nil
 }
 
 // GetPluginCapabilities says that there is a controller, and that volumes grow while in use.

@@ -159,3 +159,17 @@ touch "$(printf 'not\377utf8')"; truncate -s 1G sparse; echo end >> sparse; `+de
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestALeftoverMountDoesNotKeepAnUnclaimedVolume(t *testing.T) {
+	needs.Root(t)
+	p, target := open(t, t.TempDir()), filepath.Join(t.TempDir(), "target")
+	t.Cleanup(func() { _ = unmount(target) })
+	id := create(t, p, &csi.CreateVolumeRequest{Name: "home"})
+	_, err := p.NodePublishVolume(t.Context(), &csi.NodePublishVolumeRequest{VolumeId: id, TargetPath: target})
+	wantCode(t, "publish", err, codes.OK)
+	_, err = p.DeleteVolume(t.Context(), &csi.DeleteVolumeRequest{VolumeId: id, Secrets: map[string]string{Unclaimed: "true"}})
+	wantCode(t, "delete", err, codes.OK)
+	if err := os.Remove(target); err != nil {
+		t.Errorf("it is still a mount point: %v", err)
+	}
+}
