@@ -38,6 +38,8 @@ func explain(err error) error {
 		return err
 	case strings.HasPrefix(refusal.Code, "57P"): // it shuts down, or starts
 		return ErrNoDatabase
+	case refusal.Code == "53100":
+		return ErrDiskFull
 	case refusal.Code == "22021":
 		return Errorf(ErrInvalid, "text must be UTF-8, with no NUL character")
 	}
