@@ -30,18 +30,32 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-// powerOff ends the processes of a space as its machine's death would, with no word to Nomad.
-func powerOff(t *testing.T, space wire.Space) {
+// processesWith finds processes by variables of their environment, given as NAME=value.
+func processesWith(t *testing.T, variables ...string) (pids []int) {
 	t.Helper()
 	environments := must(filepath.Glob("/proc/[0-9]*/environ"))(t)
 	if len(environments) == 0 {
 		needs.Missing(t, "Linux's /proc")
 	}
 	for _, path := range environments {
-		if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte("NOMAD_JOB_ID="+space.Job.ID+"\x00")) {
-			_ = syscall.Kill(must(strconv.Atoi(filepath.Base(filepath.Dir(path))))(t), syscall.SIGKILL) // it may have ended with its parent
+		environment, _ := os.ReadFile(path)
+		if !slices.ContainsFunc(variables, func(variable string) bool { return !bytes.Contains(environment, []byte(variable+"\x00")) }) {
+			pids = append(pids, must(strconv.Atoi(filepath.Base(filepath.Dir(path))))(t))
 		}
 	}
+	return pids
+}
+
+func killAll(pids []int) {
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended with its parent
+	}
+}
+
+// powerOff ends the processes of a space as its machine's death would, with no word to Nomad.
+func powerOff(t *testing.T, space wire.Space) {
+	t.Helper()
+	killAll(processesWith(t, "NOMAD_JOB_ID="+space.Job.ID))
 }
 
 // cutOff silences the node until cluster.Start, or until the test ends and its spaces are to be deleted.

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,17 +29,26 @@ type pair struct {
 
 func startPair(t testing.TB, options nomadtest.Options) *pair {
 	t.Helper()
+	cluster := nomadtest.StartCluster(t, printedPolicy(t, spacesNamespace...), options)
+	return startPairOn(t, cluster, cluster.Env())
+}
+
+var spacesNamespace = []string{"--namespace", nomadtest.SpacesNamespace}
+
+// ownAddress is on a loopback host of its own, so that nothing takes a server's port while it is down.
+func ownAddress() string {
+	return fmt.Sprintf("127.%d.%d.%d:7420", 1+rand.N(250), rand.N(250), 1+rand.N(250))
+}
+
+// startPairOn runs a pair that reaches the cluster as env says.
+func startPairOn(t testing.TB, cluster *nomadtest.Cluster, env []string) *pair {
+	t.Helper()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { listener.Close() })
-	p := &pair{URL: "http://" + listener.Addr().String()}
-	namespace := []string{"--namespace", nomadtest.SpacesNamespace}
-	policy := must(exec.Command(yurtProgram(t), append([]string{"admin", "nomad-policy"}, namespace...)...).Output())(t)
-	p.Cluster = nomadtest.StartCluster(t, string(policy), options)
+	p := &pair{URL: "http://" + listener.Addr().String(), Cluster: cluster}
 	database := pgtest.URL(t)
 	for i := range p.Servers {
-		// An address of its own, so that nothing takes its port while it is down.
-		listen := fmt.Sprintf("127.%d.%d.%d:7420", 1+rand.N(250), rand.N(250), 1+rand.N(250))
-		s := newServer(t, serverOptions{Flags: slices.Concat(namespace, []string{"--url", p.URL}), Env: p.Cluster.Env(), Database: database, Listen: listen})
+		s := newServer(t, serverOptions{Flags: slices.Concat(spacesNamespace, []string{"--url", p.URL}), Env: env, Database: database, Listen: ownAddress()})
 		if i > 0 {
 			check(t, os.Mkdir(s.DataDir, 0o700))
 			check(t, os.WriteFile(filepath.Join(s.DataDir, "secret.key"), []byte(contentOf(t, p.Servers[0].DataDir, "secret.key")), 0o600))

@@ -1,9 +1,10 @@
 #!/bin/sh
 # Provides the nomad program at DEST: from PATH, else from conda-forge, else from
-# HashiCorp's releases. NOMAD_RELEASES_URL names a mirror of those.
+# HashiCorp's releases. NOMAD_RELEASES_URL names a mirror of those. With a VERSION it
+# provides exactly that one, and so does not look on PATH.
 set -eu
 
-version=1.11.3
+version=${2:-1.11.3}
 releases=${NOMAD_RELEASES_URL:-https://releases.hashicorp.com/nomad}
 
 say() { echo "nomad.sh: $*" >&2; }
@@ -13,13 +14,13 @@ fail() {
 }
 have() { command -v "$1" >/dev/null; }
 
-[ $# -eq 1 ] || fail "usage: nomad.sh DEST"
+[ $# -eq 1 ] || [ $# -eq 2 ] || fail "usage: nomad.sh DEST [VERSION]"
 [ ! -d "$1" ] || fail "$1 is a folder; give the path of the program"
 [ ! -x "$1" ] || exit 0
 mkdir -p "$(dirname "$1")"
 dest=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 
-if have nomad; then
+if [ $# -eq 1 ] && have nomad; then
   found=$(command -v nomad)
   ln -sf "$(cd "$(dirname "$found")" && pwd)/nomad" "$dest"
   say "using $found"

@@ -35,8 +35,10 @@ func TestNomadScript(t *testing.T) {
 	for rule, tc := range map[string]struct {
 		programs              map[string]string
 		sums, want, wantError string
+		version               []string
 	}{
 		"PATH comes first":           {programs: map[string]string{"nomad": "from PATH", "conda": conda}, want: "from PATH"},
+		"unless a version is named":  {programs: map[string]string{"nomad": "from PATH", "conda": conda}, version: []string{"1.11.3"}, want: "from conda"},
 		"micromamba before conda":    {programs: map[string]string{"micromamba": conda, "conda": conda}, want: "from micromamba"},
 		"a failing tool is passed":   {programs: map[string]string{"micromamba": broken, "mamba": conda}, want: "from mamba"},
 		"conda before the release":   {programs: map[string]string{"conda": conda}, sums: goodSums, want: "from conda"},
@@ -53,7 +55,7 @@ func TestNomadScript(t *testing.T) {
 			releases := httptest.NewServer(http.FileServerFS(files))
 			defer releases.Close()
 			dest := filepath.Join(t.TempDir(), "my bin", "nomad")
-			cmd := exec.Command("./nomad.sh", dest)
+			cmd := exec.Command("./nomad.sh", append([]string{dest}, tc.version...)...)
 			cmd.Env = []string{"PATH=" + pathWith(t, tc.programs), "NOMAD_RELEASES_URL=" + releases.URL}
 			out, err := cmd.CombinedOutput()
 

@@ -1,10 +1,14 @@
 #!/bin/sh
 # Unpacks the programs that the Docker and network tests need from Debian's
-# packages into bin/tools. It installs nothing, and does nothing a second time.
+# packages into bin/tools, and provides the oldest supported Nomad beside that.
+# It installs nothing, and does nothing a second time.
 set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
 packages="docker.io containerd runc containernetworking-plugins iptables busybox-static"
+
+"$(dirname "$0")/nomad.sh" "${tools%/*}/nomad-1.9.7" 1.9.7 ||
+  echo "test-tools: the test on Nomad 1.9.7 will be skipped" >&2
 
 [ ! -d "$tools" ] || exit 0
 if ! command -v apt-get >/dev/null; then
