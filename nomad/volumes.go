@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -92,7 +94,7 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 		// Creating one is not idempotent, so look for one whose reply was lost.
 		volumes, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
 			options.Filter = fmt.Sprintf("Name == %q", ref.Source)
-			return c.calls.HostVolumes().List(&api.HostVolumeListRequest{}, options)
+			return c.listHostVolumes(options)
 		})
 		at := slices.IndexFunc(volumes, func(volume *api.HostVolumeStub) bool { return volume.Name == ref.Source })
 		if at < 0 {
@@ -115,6 +117,15 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 	return state, nil
 }
 
+// listHostVolumes finds none on a Nomad before 1.10, whose reply to this is empty.
+func (c *Client) listHostVolumes(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
+	volumes, meta, err := c.calls.HostVolumes().List(&api.HostVolumeListRequest{}, options)
+	if _, broken := errors.AsType[*url.Error](err); !broken && errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return volumes, meta, err
+}
+
 // CreateVolume creates a volume that ObserveVolume did not find, and returns its ID.
 // The secrets are those that the spec's markers name.
 func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates.Volume, secrets map[string]string) (string, error) {
@@ -130,6 +141,9 @@ func (c *Client) CreateVolume(ctx context.Context, ref VolumeRef, spec templates
 			return "", err
 		}
 		reply, _, err := c.calls.HostVolumes().Create(&api.HostVolumeCreateRequest{Volume: volume}, options)
+		if refusal, refused := errors.AsType[*Refusal](classify(err)); refused && refusal.Status == http.StatusNotFound && refusal.Body == "" {
+			return "", &Refusal{Status: refusal.Status, Body: "host volumes need Nomad 1.10 or later"}
+		}
 		if err != nil {
 			return "", err
 		}
