@@ -39,26 +39,26 @@ type entry struct {
 	snapshots  map[string][]string
 }
 
-type operation struct {
+type errand struct {
 	name string
 	do   func(*worker, *entry) error
 }
 
 var (
-	creation = operation{"create", func(w *worker, _ *entry) error {
+	creation = errand{"create", func(w *worker, _ *entry) error {
 		return w.create(oneOf(w.random, []string{w.onPlugin, w.onNode}), w.fresh("m"))
 	}}
-	claim      = operation{"claim", func(w *worker, _ *entry) error { return w.create(w.onPlugin, "warm") }}
-	deletion   = operation{"delete", (*worker).delete}
-	writing    = operation{"write", (*worker).write}
-	operations = []operation{
+	claim    = errand{"claim", func(w *worker, _ *entry) error { return w.create(w.onPlugin, "warm") }}
+	deletion = errand{"delete", (*worker).delete}
+	writing  = errand{"write", (*worker).write}
+	errands  = []errand{
 		creation, claim, deletion, writing, writing, {"start", (*worker).start}, {"stop", (*worker).stop},
 		{"update", (*worker).update}, {"rename", (*worker).rename}, {"snapshot", (*worker).snapshot},
 	}
 )
 
 func (w *worker) work(turns <-chan struct{}) {
-	next, stop := iter.Pull(deal(w.random, operations))
+	next, stop := iter.Pull(deal(w.random, errands))
 	defer stop()
 	for range turns {
 		op, _ := next()
