@@ -75,7 +75,7 @@ func benchBurst(b *testing.B, t *table) {
 	}
 
 	times := timings{}
-	var memory []float64
+	var memory, own []float64
 	for range burstRounds {
 		times.measure("yurt-start", func() { all(me.Start, wire.Running) })
 		for i, space := range spaces {
@@ -83,7 +83,7 @@ func benchBurst(b *testing.B, t *table) {
 		}
 		rest()
 		s.profile(b, "fifty", 1)
-		memory = append(memory, s.residentMB(b))
+		memory, own = append(memory, s.residentMB(b)), append(own, s.ownMB(b))
 		times.measure("yurt-stop", func() { all(me.Stop, wire.Stopped) })
 		rest()
 		burstBare(b, s.Nomad, jobs, times)
@@ -91,6 +91,7 @@ func benchBurst(b *testing.B, t *table) {
 	t.add(row{"50 starts at once", inMilliseconds(times["yurt-start"]), "the same jobs on Nomad", inMilliseconds(times["bare-start"]), "1.15 ×", "8,900 ms"})
 	t.add(row{"50 stops at once", inMilliseconds(times["yurt-stop"]), "the same jobs on Nomad", inMilliseconds(times["bare-stop"]), "1.15 ×", ""})
 	t.add(row{"Server memory, 50 running", figure{memory, "MB"}, "with none", figure{[]float64{empty}, "MB"}, "55 MB", "115 MB"})
+	t.add(row{measure: "The same, without the pages of its program", figure: figure{own, "MB"}})
 	b.ReportMetric(float64(seen.mostConnections.Load()), "connections")
 	if refused := seen.turnedAway.Load(); refused > 0 {
 		b.Errorf("Nomad answered 429 %d times", refused)

@@ -35,6 +35,12 @@ func (s *yurtServer) residentMB(b *testing.B) float64 {
 	return s.stat(b, 24) * float64(os.Getpagesize()) / 1e6
 }
 
+// ownMB leaves those pages out. The kernel shares them, and can drop them at any time.
+func (s *yurtServer) ownMB(b *testing.B) float64 {
+	status := contentOf(b, "/proc", strconv.Itoa(s.process.Process.Pid), "status")
+	return must(strconv.ParseFloat(regexp.MustCompile(`RssAnon:\s*(\d+) kB`).FindStringSubmatch(status)[1], 64))(b) * 1024 / 1e6
+}
+
 func (s *yurtServer) cpuSeconds(b *testing.B) float64 {
 	const ticksPerSecond = 100
 	return (s.stat(b, 14) + s.stat(b, 15)) / ticksPerSecond

@@ -55,6 +55,7 @@ func (db *DB) connect(dialector func() gorm.Dialector) error {
 			Logger:                 logger.Discard,
 			NowFunc:                Now,
 			PrepareStmt:            connections > 1 && db.shared == nil, // pgx prepares for itself
+			PrepareStmtMaxSize:     512,                                 // each length of an IN list is another statement
 			SkipDefaultTransaction: true,
 			TranslateError:         true,
 		})

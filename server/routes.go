@@ -52,6 +52,7 @@ func (s *server) routes() http.Handler {
 	if onPlainLoopback(serverURL) {
 		e.Use(bindSessions(c.Values.DeriveKey("session cookies").Seed()))
 	}
+	e.Use(web.ScreenAddress)
 	door, spaces := visitor.NewDoor(c.Accounts, serverURL), gateway.Gateway{Control: c}
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })

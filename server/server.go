@@ -178,6 +178,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 		parts.Go(func() error { s.archives.tend(running); return nil })
 	}
 	front := s.newFront(running)
+	go spareMemory(running)
 	parts.Go(func() error { return front.serve(listener) })
 	parts.Go(func() error { return s.servePeers(running) })
 	parts.Go(func() error { return s.control.Run(running) })

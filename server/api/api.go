@@ -40,7 +40,6 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 
-	e.Use(web.ScreenAddress) // also for the streams and downloads that are routed beside the API
 	s := server{humaecho.NewV4WithGroup(e, group, config), c}
 	s.UseMiddleware(s.requireSignIn)
 	s.spaceRoutes()
