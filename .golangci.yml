@@ -46,7 +46,7 @@ linters:
             - &server { pkg: github.com/yurt-spaces/yurt/server, desc: imports point down }
             - { pkg: github.com/yurt-spaces/yurt/nomad, desc: the dashboard calls control }
         control:
-          files: ["${base-path}/control/*.go", "${base-path}/control/**/*.go"]
+          files: ["${base-path}/control/*.go", "${base-path}/control/**/*.go", "!$test"]
           deny:
             - *cmd
             - *server

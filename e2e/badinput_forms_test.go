@@ -75,7 +75,9 @@ func (f *pageForm) add(field *html.Node) {
 	if _, checked := attribute(field, "checked"); !named || kind == "file" {
 		return
 	} else if (kind == "checkbox" || kind == "radio" || field.Data == "button") && !checked {
-		f.values[name] = f.values[name]
+		if !f.values.Has(name) {
+			f.values[name] = nil // known, though not sent
+		}
 		return
 	}
 	for inner := range field.Descendants() {

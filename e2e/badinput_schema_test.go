@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func (o operation) String() string { return o.method + " " + o.path }
 func describedOperations(t *testing.T) (operations []operation) {
 	e, served := echo.New(), httptest.NewRecorder()
 	api.Mount(e, e.Group(api.Prefix), &control.Control{})
-	e.ServeHTTP(served, httptest.NewRequest("GET", api.Prefix+"/openapi.json", nil))
+	e.ServeHTTP(served, httptest.NewRequest(http.MethodGet, api.Prefix+"/openapi.json", nil))
 	var description struct {
 		Paths map[string]map[string]struct {
 			Parameters []struct {

@@ -5,12 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
 // benchFailover times from kill -9 until a terminal answers again, and until the operations under way have finished.
 func benchFailover(b *testing.B, t *table) {
-	p, times := startPair(b, nomadtest.Options{}), timings{}
+	p, times := startPair(b), timings{}
 	for range 3 {
 		p.killUnderLoad(b, times, "leader")
 		p.killUnderLoad(b, times, "follower")

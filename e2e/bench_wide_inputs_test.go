@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -178,7 +179,7 @@ func (w *installation) growRunningSpace(scale int) {
 		stream := must(w.Logs(w.b.Context(), w.running, wire.LogQuery{}))(w.b)
 		defer stream.Close()
 		if text, err := io.ReadAll(stream); err != nil || !strings.HasSuffix(string(text), lastLine) {
-			return fmt.Errorf("it has %d bytes (%v)", len(text), err)
+			return cmp.Or(err, fmt.Errorf("it has %d bytes", len(text)))
 		}
 		return nil
 	})

@@ -165,7 +165,8 @@ func (w *installation) open(method, path, body, header, value string) io.ReadClo
 	request := must(http.NewRequestWithContext(w.b.Context(), method, w.URL+path, strings.NewReader(body)))(w.b)
 	request.Header.Set("Authorization", "Bearer "+w.Token)
 	request.Header.Set(header, value)
-	reply := must(http.DefaultClient.Do(request))(w.b)
+	reply, err := http.DefaultClient.Do(request)
+	check(w.b, err)
 	if reply.StatusCode >= 300 {
 		w.b.Fatalf("%s %s: %s\n%s", method, path, reply.Status, must(io.ReadAll(reply.Body))(w.b))
 	}

@@ -27,9 +27,9 @@ type pair struct {
 	Favourite atomic.Pointer[yurtServer]
 }
 
-func startPair(t testing.TB, options nomadtest.Options) *pair {
+func startPair(t testing.TB) *pair {
 	t.Helper()
-	cluster := nomadtest.StartCluster(t, printedPolicy(t, spacesNamespace...), options)
+	cluster := nomadtest.StartCluster(t, printedPolicy(t, spacesNamespace...), nomadtest.Options{})
 	return startPairOn(t, cluster, cluster.Env())
 }
 

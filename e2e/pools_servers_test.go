@@ -132,7 +132,7 @@ func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
 
 func TestAWarmSpaceIsClaimedThroughEitherServer(t *testing.T) {
 	t.Parallel()
-	p := startPair(t, nomadtest.Options{})
+	p := startPair(t)
 	leader, follower := p.Leader(t)
 	me := leader.NewUser(t, "admin")
 	template := me.NewTemplate(t, pooledTemplate(""))

@@ -24,13 +24,12 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/pgtest"
-	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
 func TestTwoServersActAsOne(t *testing.T) {
 	pgtest.Once(t)
 	t.Parallel()
-	p := startPair(t, nomadtest.Options{})
+	p := startPair(t)
 	leader, follower := p.Leader(t)
 	ctx, me := t.Context(), leader.NewUser(t, "admin")
 	there := me.At(follower.URL)
@@ -127,7 +126,7 @@ func TestTwoServersActAsOne(t *testing.T) {
 func TestEitherServerCanBeKilledUnderLoad(t *testing.T) {
 	pgtest.Once(t)
 	t.Parallel()
-	p := startPair(t, nomadtest.Options{})
+	p := startPair(t)
 	times := timings{}
 	p.killUnderLoad(t, times, "leader")
 	p.killUnderLoad(t, times, "follower")

@@ -73,8 +73,8 @@ var nodeListing = listing[wire.Node]{
 		by("Node", func(n wire.Node) string { return n.Name }),
 		by("State", func(n wire.Node) wire.NodeState { return n.State }),
 		{label: "Drivers and plugins"},
-		by("CPU", func(n wire.Node) float64 { return reservedShare(n.Load.CPU) }),
-		by("Memory", func(n wire.Node) float64 { return reservedShare(n.Load.Memory) }),
+		by("CPU", func(n wire.Node) float64 { return reservedShare(n.CPU) }),
+		by("Memory", func(n wire.Node) float64 { return reservedShare(n.Memory) }),
 		by("Spaces", func(n wire.Node) int { return len(n.Spaces) }),
 	},
 }

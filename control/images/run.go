@@ -65,7 +65,7 @@ func (s *Service) pass(ctx context.Context, pull *model.ImagePull) (again time.D
 		}
 	}
 	if errors.Is(failure, nomad.ErrUnreachable) || ctx.Err() != nil {
-		return retryInterval, nil // whoever looks is told so by Nomad's own silence
+		return retryInterval, nil //nolint:nilerr // whoever looks is told so by Nomad's own silence
 	}
 	trouble := ""
 	if failure != nil {

@@ -104,7 +104,7 @@ exec >/dev/null
 cat`
 
 // lifeline is the keeper's standard input. It must stay reachable, or the collector closes it.
-var lifeline io.WriteCloser
+var lifeline io.WriteCloser //nolint:unused // being reachable is its use
 
 var start = sync.OnceValues(func() (dir string, err error) {
 	if dir, err = os.MkdirTemp("", "yurt-pg"); err != nil {

@@ -21,7 +21,7 @@ import (
 const (
 	// Name is what the plugin calls itself.
 	Name = "dir.csi.yurt"
-	// Unclaimed, as a key among the secrets of a deletion, is the caller's word that nothing has the volume.
+	// Unclaimed is a key among the secrets of a deletion: the caller's word that nothing has the volume.
 	Unclaimed = "unclaimed"
 )
 
