@@ -18,10 +18,6 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-func appCommands() []*cobra.Command {
-	return []*cobra.Command{portsCommand(), openCommand(), sharingCommand(), usageCommand(), profileCommand()}
-}
-
 var showPorts = table("Nothing listens in this space, and its template declares no app.",
 	[]string{"PORT", "APP", "STATE", "OPEN TO", "URL"}, func(port wire.Port) console.Row {
 		return console.Row{port.Port, cmp.Or(port.App, "-"), port.State, port.Audience, cmp.Or(port.URL, "-")}

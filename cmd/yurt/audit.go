@@ -14,9 +14,9 @@ import (
 	"github.com/yurt-spaces/yurt/internal/timetable"
 )
 
-func auditCommands() []*cobra.Command {
-	return []*cobra.Command{group(&cobra.Command{Use: "audit", Short: "Read the log of changes and connections"},
-		auditListCommand(), auditExportCommand(), auditRetentionCommand())}
+func auditCommand() *cobra.Command {
+	return group(&cobra.Command{Use: "audit", Short: "Read the log of changes and connections"},
+		auditListCommand(), auditExportCommand(), auditRetentionCommand())
 }
 
 func auditFilterFlags(cmd *cobra.Command, filter *wire.AuditFilter) {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -65,13 +62,6 @@ func persist[T any](ctx context.Context, connect func() (T, error)) (T, error) {
 			return result, err
 		}
 	}
-}
-
-// interruptible ends with the first signal, so that a command can tidy up. A second one kills the process.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }
 
 // collectSeldom lets garbage pile up a little until its result is called. SSH and SFTP allocate

@@ -12,7 +12,7 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-func doctorCommands() []*cobra.Command {
+func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Compare the database with Nomad, and say what is wrong", Args: cobra.NoArgs,
 		Long:    "Compare the database with Nomad, and say what is wrong and how to mend it.\n\nIt changes nothing, and exits with 1 if it finds anything.",
@@ -20,21 +20,17 @@ func doctorCommands() []*cobra.Command {
 	}
 	cmd.AddCommand(doctorFixCommand())
 	asJSON := jsonFlag(cmd)
-	return []*cobra.Command{does(cmd, func(ctx context.Context, s *session, _ []string) error {
+	return does(cmd, func(ctx context.Context, s *session, _ []string) error {
 		checkup, err := s.api.Checkup(ctx)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = s.JSON(checkup)
-		} else {
-			showCheckup(s.Console, checkup)
-		}
+		err = printResult(s, *asJSON, checkup, showCheckup)
 		if err == nil && len(checkup.Findings) > 0 {
 			return exitError{code: 1}
 		}
 		return err
-	})}
+	})
 }
 
 func showCheckup(c *console.Console, checkup wire.Checkup) {

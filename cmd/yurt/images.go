@@ -47,11 +47,7 @@ that join later. With --remove they let go, and Nomad removes the images that no
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = s.JSON(images)
-		} else {
-			showImages(s.Console, images)
-		}
+		err = printResult(s, *asJSON, images, showImages)
 		if *pull && images.State == wire.ImagesFailed {
 			return errors.New("not every node has every image")
 		}

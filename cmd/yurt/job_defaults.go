@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,9 +31,6 @@ func jobDefaultsCommand() *cobra.Command {
 }
 
 func showJobDefaults(c *console.Console, defaults wire.JobDefaults) {
-	pairs := func(values map[string]string) string {
-		return lines(slices.Sorted(maps.Keys(values)), func(name string) string { return name + "=" + values[name] })
-	}
 	constraints := lines(defaults.Constraints, func(c wire.Constraint) string {
 		return c.Attribute + " " + cmp.Or(c.Operator, "=") + " " + c.Value
 	})
@@ -42,8 +38,8 @@ func showJobDefaults(c *console.Console, defaults wire.JobDefaults) {
 		console.Row{"Node pool", cmp.Or(defaults.NodePool, "-")},
 		console.Row{"Datacenters", cmp.Or(join(defaults.Datacenters), "-")},
 		console.Row{"Constraints", cmp.Or(constraints, "-")},
-		console.Row{"Environment", cmp.Or(pairs(defaults.Env), "-")},
-		console.Row{"Meta", cmp.Or(pairs(defaults.Meta), "-")},
+		console.Row{"Environment", cmp.Or(pairLines(defaults.Env), "-")},
+		console.Row{"Meta", cmp.Or(pairLines(defaults.Meta), "-")},
 	)
 }
 
@@ -66,7 +62,7 @@ input, replaces them all with JSON in the form that "show --json" prints.`,
 		} else {
 			defaults, err = readJobDefaults(s.Console, args[0])
 		}
-		if err = cmp.Or(err, exactText("env", join(*env)), exactText("meta", join(*meta))); err != nil {
+		if err != nil {
 			return defaults, err
 		}
 		if flags.Changed("node-pool") {

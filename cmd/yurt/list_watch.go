@@ -2,34 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
 const rewatchPause = time.Second
-
-// withWatch adds --watch to `yurt list`.
-func withWatch(cmd *cobra.Command, query *wire.SpaceQuery) *cobra.Command {
-	watch := cmd.Flags().BoolP("watch", "w", false, "keep printing changes; with --json, one event on each line")
-	once := cmd.RunE
-	return does(cmd, func(ctx context.Context, s *session, args []string) error {
-		if !*watch {
-			return once(cmd, args)
-		}
-		show := s.listPrinter()
-		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-			show = func(event wire.ListEvent) error { return json.NewEncoder(s.Out).Encode(event) }
-		}
-		return s.watchList(ctx, *query, show)
-	})
-}
 
 // watchList connects again whenever a connection that once worked is lost, until the server refuses.
 func (s *session) watchList(ctx context.Context, query wire.SpaceQuery, show func(wire.ListEvent) error) error {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
 )
@@ -44,14 +43,17 @@ Commands that run something in a space exit with its code, or with 255 if Yurt f
 		}
 	}
 	section("Spaces", createCommand(), listCommand(), showCommand(), startCommand(), stopCommand(), restartCommand(),
-		deleteCommand(), eventsCommand(), withScripts(logsCommand()))
-	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), runCommand(), cpCommand(), forwardCommand(), sshConfigCommand())
-	section("Ports, usage and preferences", appCommands()...)
-	section("Changing a space", slices.Concat(updateCommands(), scheduleCommands(), volumeCommands())...)
+		deleteCommand(), eventsCommand(), logsCommand(), usageCommand())
+	section("Working in a space", sshCommand(), terminalCommand(), execCommand(), runCommand(), cpCommand(), forwardCommand(),
+		portsCommand(), openCommand(), sshConfigCommand())
+	section("Changing a space", updateCommand(), rollbackCommand(), renameCommand(), describeCommand(), protectCommand(true),
+		protectCommand(false), scheduleCommand(), holdCommand(), volumeCommand())
+	section("Sharing a space", shareCommand(), unshareCommand(), guestsCommand())
+	section("Your account", loginCommand(), logoutCommand(), whoamiCommand(), profileCommand(), passwordCommand(), tokenCommand())
 	section("Templates", templateCommand(), globalCommand(), secretCommand(), jobDefaultsCommand())
-	section("Accounts", loginCommand(), logoutCommand(), whoamiCommand(), passwordCommand(), tokenCommand(), userCommand())
-	section("Access and oversight", slices.Concat(teamCommands(), shareCommands(), quotaCommands(), auditCommands(), webhookCommands())...)
-	section("Running Yurt", slices.Concat([]*cobra.Command{serverCommand(), adminCommand(), nodeCommand(), pinCommand(), unpinCommand()}, rolloutCommands(), doctorCommands())...)
+	section("People and policy", userCommand(), groupCommand(), roleCommand(), quotaCommand(), transferCommand(), sharingCommand(),
+		unusedAfterCommand(), auditCommand(), webhookCommand())
+	section("Running Yurt", serverCommand(), adminCommand(), doctorCommand(), nodeCommand(), pinCommand(), unpinCommand(), rolloutCommand())
 	root.AddCommand(versionCommand(), pluginCommand())
 	root.InitDefaultCompletionCmd()
 	explainMisuse(root)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -50,10 +49,10 @@ func nodeListCommand() *cobra.Command {
 		nodes, err := s.api.Nodes(ctx)
 		return slices.DeleteFunc(nodes, func(node wire.Node) bool { return *pool != "" && node.Pool != *pool }), err
 	}, table("No nodes found. `yurt node config` prints the configuration of a new one.", header, func(node wire.Node) console.Row {
-		drivers := lines(node.Drivers, func(driver wire.Health) string { return driver.Name + when(!driver.Healthy, " (unhealthy)") })
+		drivers := joinAs(node.Drivers, ", ", func(driver wire.Health) string { return driver.Name + when(!driver.Healthy, " (unhealthy)") })
 		return console.Row{
 			node.Name, fmt.Sprintf("%.8s", node.ID), nodeStateCell(node.State), node.Pool, node.CPUText(), node.MemoryText(),
-			len(node.Spaces), strings.ReplaceAll(drivers, "\n", ", "),
+			len(node.Spaces), drivers,
 		}
 	}))
 }
@@ -81,7 +80,7 @@ func nodeShowCommand() *cobra.Command {
 			{"Storage plugins", lines(node.Plugins, wire.Health.String)},
 			{"Host networks", lines(node.Networks, wire.NodeNetwork.String)},
 			{"Host volumes", strings.Join(node.HostVolumes, "\n")},
-			{"Labels", lines(slices.Sorted(maps.Keys(node.Labels)), func(name string) string { return name + "=" + node.Labels[name] })},
+			{"Labels", pairLines(node.Labels)},
 			{"Spaces", lines(node.Spaces, wire.NodeSpace.FullName)},
 		}...)
 	})

@@ -29,12 +29,7 @@ With --size it returns when they are warm. Without, it shows the pools of one te
 	var request wire.PoolSize
 	cmd.Flags().IntVar(&request.Size, "size", 0, "keep `N` spaces warm; 0 removes the pool")
 	cmd.Flags().StringVar(&request.Preset, "preset", "", "the pool of the preset with this `NAME`, rather than of the defaults")
-	completeFlag(cmd, "preset", partOfTemplate(func(t wire.Template) (names []string) {
-		for _, preset := range t.Presets {
-			names = append(names, preset.Name)
-		}
-		return names
-	}))
+	completeFlag(cmd, "preset", presetNames)
 	noWait := noWaitFlag(cmd)
 	return gives(cmd, func(ctx context.Context, s *session, args []string) ([]wire.Pool, error) {
 		if !cmd.Flags().Changed("size") {

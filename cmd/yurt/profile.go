@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,13 +20,9 @@ func profileCommand() *cobra.Command {
 }
 
 func showProfile(c *console.Console, p wire.Profile) {
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-		env = append(env, name+"="+p.Env[name])
-	}
 	c.Fields(console.Row{"E-mail", p.Email}, console.Row{"Time zone", p.Timezone}, console.Row{"Shell", p.Shell},
 		console.Row{"Git name", p.GitName}, console.Row{"Git e-mail", p.GitEmail}, console.Row{"Dotfiles", p.Dotfiles},
-		console.Row{"Environment", strings.Join(env, "\n")}, console.Row{"Git key", p.GitKey})
+		console.Row{"Environment", pairLines(p.Env)}, console.Row{"Git key", p.GitKey})
 }
 
 var preferenceFlags = []struct {
@@ -79,9 +74,6 @@ func changedEnv(old map[string]string, set, unset []string) (map[string]string, 
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
 			return nil, fmt.Errorf("--env %q is not NAME=VALUE", pair)
-		}
-		if err := exactText("--env "+name, value); err != nil {
-			return nil, err
 		}
 		env[name] = value
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-func quotaCommands() []*cobra.Command {
+func quotaCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "quota", Short: "Show what you may use, and what is left", Args: cobra.NoArgs,
 		Example: "  yurt quota\n  yurt quota --user ana",
@@ -21,7 +21,7 @@ func quotaCommands() []*cobra.Command {
 	user := cmd.Flags().String("user", "", "for admins: another user's quota")
 	gives(cmd, func(ctx context.Context, s *session, _ []string) (wire.Quota, error) { return s.api.Quota(ctx, *user) }, showQuota)
 	cmd.AddCommand(quotaListCommand(), quotaSetCommand(), quotaCostCommand())
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func showQuota(c *console.Console, quota wire.Quota) {

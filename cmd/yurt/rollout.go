@@ -18,8 +18,8 @@ import (
 
 var rolloutIDs = fromServer((*client.Client).Rollouts, func(r wire.Rollout) string { return r.ID + "\t" + string(r.State) })
 
-func rolloutCommands() []*cobra.Command {
-	return []*cobra.Command{group(&cobra.Command{Use: "rollout", Short: "Update or restart many spaces, a few at a time"},
+func rolloutCommand() *cobra.Command {
+	return group(&cobra.Command{Use: "rollout", Short: "Update or restart many spaces, a few at a time"},
 		rolloutStartCommand(wire.UpdateRollout, "Move spaces to their template's published version; stopped ones stay stopped"),
 		rolloutStartCommand(wire.RestartRollout, "Restart the spaces that run"),
 		rolloutListCommand(),
@@ -27,7 +27,7 @@ func rolloutCommands() []*cobra.Command {
 		rolloutIDCommand("watch", "Follow a rollout until it finishes or halts", (*client.Client).Rollout, true),
 		rolloutIDCommand("resume", "Let a halted rollout go on", (*client.Client).ResumeRollout, true),
 		rolloutIDCommand("cancel", "Leave alone the spaces that a rollout has not begun with", (*client.Client).CancelRollout, false),
-	)}
+	)
 }
 
 func rolloutStartCommand(kind wire.RolloutKind, short string) *cobra.Command {

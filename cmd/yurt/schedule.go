@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,10 +9,6 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 	"github.com/yurt-spaces/yurt/internal/timetable"
 )
-
-func scheduleCommands() []*cobra.Command {
-	return []*cobra.Command{scheduleCommand(), holdCommand(), unusedAfterCommand()}
-}
 
 func scheduleCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -50,11 +45,6 @@ func scheduleFields(space wire.Space) []console.Row {
 		{"Next stop", when(!space.NextStop.IsZero(), instant(space.NextStop)+", if it stays idle")},
 		{"Held until", instant(space.HeldUntil)},
 	}
-}
-
-// instant is a time in the reader's own zone, or nothing for none.
-func instant(at time.Time) string {
-	return when(!at.IsZero(), at.Local().Format("Mon 2006-01-02 15:04 MST"))
 }
 
 func holdCommand() *cobra.Command {

@@ -1,21 +1,12 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
-	"path/filepath"
-	"strings"
-	"syscall"
-	"time"
-	_ "time/tzdata" // people's time zones must not depend on the machine's packages
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/yurt-spaces/yurt/nomad/csidir"
 	"github.com/yurt-spaces/yurt/server"
@@ -67,15 +58,6 @@ Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 	return cmd
 }
 
-func servingFlags(flags *pflag.FlagSet, config *server.Config) {
-	flags.StringSliceVar(&config.TLSCerts, "tls-cert", nil, "PEM file with a certificate and its chain, read again when it changes; may be repeated")
-	flags.StringSliceVar(&config.TLSKeys, "tls-key", nil, "PEM file with the key of each --tls-cert, in the same order")
-	flags.BoolVar(&config.InsecureHTTP, "insecure-http", false, "listen beyond loopback with neither TLS nor a proxy")
-	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "address that serves /metrics, and nothing else, without a token")
-	flags.DurationVar(&config.ShutdownDelay, "shutdown-delay", 0, "how long to take requests after /readyz has begun to fail, for a load balancer to notice")
-	flags.DurationVar(&config.ShutdownTimeout, "shutdown-timeout", 10*time.Second, "how long requests in flight then get to finish")
-}
-
 func logHandler(to io.Writer, format, levelName string) (slog.Handler, error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(levelName)); err != nil {
@@ -88,65 +70,6 @@ func logHandler(to io.Writer, format, levelName string) (slog.Handler, error) {
 		return slog.NewJSONHandler(to, options), nil
 	}
 	return nil, fmt.Errorf("--log-format must be text or json; got %q", format)
-}
-
-func oidcFlags(flags *pflag.FlagSet, oidc *server.OIDC) {
-	flags.StringVar(&oidc.Issuer, "oidc-issuer", "", "URL of the OpenID Connect provider for single sign-on")
-	flags.StringVar(&oidc.Name, "oidc-name", "single sign-on", "what the sign-in page calls the provider")
-	flags.StringVar(&oidc.ClientID, "oidc-client-id", "", "Yurt's client ID at the provider")
-	flags.StringVar(&oidc.ClientSecretFile, "oidc-client-secret-file", "", "file with the client's secret (default: the variable YURT_OIDC_CLIENT_SECRET)")
-	flags.StringSliceVar(&oidc.Scopes, "oidc-scopes", []string{"profile", "email", "offline_access"}, "scopes to ask for, besides openid")
-	flags.StringToStringVar(&oidc.Params, "oidc-params", nil, "more parameters for the provider's sign-in page, as NAME=VALUE")
-	flags.StringSliceVar(&oidc.Domains, "oidc-domains", nil, "domains whose verified addresses may sign in (default: everyone at the provider)")
-	flags.StringVar(&oidc.GroupsClaim, "oidc-groups-claim", "", "claim that sets people's groups (default: groups are set in Yurt)")
-	flags.StringSliceVar(&oidc.Roles, "oidc-roles", nil, "VALUE=ROLE rules for the roles claim; the first match wins (default: roles are set in Yurt)")
-	flags.StringVar(&oidc.RolesClaim, "oidc-roles-claim", "groups", "claim that --oidc-roles reads")
-	flags.DurationVar(&oidc.Recheck, "oidc-recheck", 5*time.Minute, "how often to ask the provider whether people still have access")
-	flags.DurationVar(&oidc.Grace, "oidc-grace", 24*time.Hour, "how long access lasts while the provider cannot be asked")
-}
-
-func namespaceFlags(flags *pflag.FlagSet, config *server.Config) {
-	flags.StringVar(&config.Namespace, "namespace", "default", "Nomad namespace of spaces whose template names none")
-	flags.StringSliceVar(&config.AllowedNamespaces, "allowed-namespaces", nil, "other namespaces that templates may name")
-}
-
-func dataDirFlag(flags *pflag.FlagSet, dir *string) {
-	base := os.Getenv("XDG_DATA_HOME")
-	if base == "" {
-		home, _ := os.UserHomeDir() // without one, the folder is relative
-		base = filepath.Join(home, ".local", "share")
-	}
-	flags.StringVar(dir, "data-dir", filepath.Join(base, "yurt"), "folder with the database, the keys and local mode's homes")
-}
-
-// flagsFromEnvironment gives each flag that was not set the value of its YURT_ variable, and checks them all.
-func flagsFromEnvironment(cmd *cobra.Command, _ []string) (err error) {
-	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		name := "YURT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !flag.Changed {
-			if failed := flag.Value.Set(value); failed != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", name, failed))
-			}
-		}
-		err = errors.Join(err, checkServerFlag(flag))
-	})
-	return err
-}
-
-// untilSignal ends with the first signal. A second one kills the process.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		received := <-signals
-		signal.Stop(signals)
-		if received == os.Interrupt {
-			cancel(server.ErrInterrupted)
-		}
-		cancel(nil)
-	}()
-	return ctx
 }
 
 func pluginCommand() *cobra.Command {

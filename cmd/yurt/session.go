@@ -49,12 +49,16 @@ func gives[T any](cmd *cobra.Command, body func(ctx context.Context, s *session,
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return s.JSON(result)
-		}
-		show(s.Console, result)
-		return nil
+		return printResult(s, *asJSON, result, show)
 	})
+}
+
+func printResult[T any](s *session, asJSON bool, result T, show func(*console.Console, T)) error {
+	if asJSON {
+		return s.JSON(result)
+	}
+	show(s.Console, result)
+	return nil
 }
 
 // donef returns err, and if there is none says what was done.
@@ -93,27 +97,10 @@ func oneOf[T ~string](flag string, value T, allowed ...T) error {
 	return fmt.Errorf("--%s must be one of %s", flag, join(allowed))
 }
 
-func join[T ~string](words []T) (joined string) {
-	for i, word := range words {
-		if i > 0 {
-			joined += ", "
-		}
-		joined += string(word)
-	}
-	return joined
-}
-
 // optional is the argument at index, or "" if there are fewer.
 func optional(args []string, index int) string {
 	if index < len(args) {
 		return args[index]
-	}
-	return ""
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
 	}
 	return ""
 }

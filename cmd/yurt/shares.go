@@ -2,17 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
-
-func shareCommands() []*cobra.Command {
-	return []*cobra.Command{shareCommand(), unshareCommand(), guestsCommand()}
-}
 
 // guestKindFlag adds --group, and returns what the guest's name then names.
 func guestKindFlag(cmd *cobra.Command) func() wire.GuestKind {
@@ -42,7 +37,7 @@ func shareCommand() *cobra.Command {
 		if err := s.api.ShareSpace(ctx, args[0], guest); err != nil {
 			return err
 		}
-		fmt.Fprintln(s.Err, wire.GuestWarning)
+		s.Notef("%s", wire.GuestWarning)
 		return s.donef(nil, "%s may %s %s", guest.Name, guest.Level, args[0])
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,10 +45,21 @@ func listCommand() *cobra.Command {
 	completeFlag(cmd, "node", nodeNames)
 	completeFlag(cmd, "pool", nodePoolNames)
 	completeFlag(cmd, "state", choices(wire.Stopped, wire.Starting, wire.Running, wire.Stopping, wire.Failed, wire.Deleting))
-	gives(cmd, func(ctx context.Context, s *session, _ []string) ([]wire.Space, error) {
-		return s.api.Spaces(ctx, query)
-	}, showSpaces)
-	return withWatch(cmd, &query)
+	watch := cmd.Flags().BoolP("watch", "w", false, "keep printing changes; with --json, one event on each line")
+	asJSON := jsonFlag(cmd)
+	return does(cmd, func(ctx context.Context, s *session, _ []string) error {
+		switch {
+		case *watch && *asJSON:
+			return s.watchList(ctx, query, func(event wire.ListEvent) error { return json.NewEncoder(s.Out).Encode(event) })
+		case *watch:
+			return s.watchList(ctx, query, s.listPrinter())
+		}
+		spaces, err := s.api.Spaces(ctx, query)
+		if err != nil {
+			return err
+		}
+		return printResult(s, *asJSON, spaces, showSpaces)
+	})
 }
 
 // spaceColumns are those of `yurt list`. One that no space fills is left out.
@@ -82,14 +94,6 @@ func showSpaces(c *console.Console, spaces []wire.Space) {
 	})
 }
 
-func shortened(text string) string {
-	const width = 30
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
-}
-
 func showCommand() *cobra.Command {
 	return gives(&cobra.Command{
 		Use: "show NAME", Short: "Describe a space", Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(spaceNames),
@@ -117,50 +121,5 @@ func showCommand() *cobra.Command {
 			{"Created", space.CreatedAt},
 			{"Last used", instant(space.LastUsedAt) + when(space.Unused, " (unused)")},
 		}, scheduleFields(space)...)...)
-	})
-}
-
-// lines puts each item on a line of its own.
-func lines[T any](items []T, line func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = line(item)
-	}
-	return strings.Join(texts, "\n")
-}
-
-func eventsCommand() *cobra.Command {
-	return gives(&cobra.Command{
-		Use: "events NAME", Short: "Show what has happened to a space, oldest first", Args: cobra.ExactArgs(1),
-		Example: "  yurt events api", ValidArgsFunction: byPosition(spaceNames),
-	}, func(ctx context.Context, s *session, args []string) ([]wire.Event, error) {
-		events, err := s.api.Events(ctx, args[0])
-		slices.Reverse(events)
-		return events, err
-	}, table("Nothing has happened yet.", []string{"TIME", "BY", "KIND", "MESSAGE"}, func(event wire.Event) console.Row {
-		return console.Row{event.Time.Local().Format("2006-01-02 15:04:05"), event.Actor, stateCell(wire.State(event.Kind)), event.Message}
-	}))
-}
-
-func logsCommand() *cobra.Command {
-	var query wire.LogQuery
-	cmd := &cobra.Command{
-		Use: "logs NAME", Short: "Print the output of a space's task", Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(spaceNames),
-		Example: `  yurt logs api -f
-  yurt logs api --failed`,
-	}
-	cmd.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing until the task ends")
-	cmd.Flags().StringVar(&query.Task, "task", "", "another task than the one where you work")
-	cmd.Flags().BoolVar(&query.Failed, "failed", false, "the log kept from the last run that failed")
-	return does(cmd, func(ctx context.Context, s *session, args []string) error {
-		log, err := s.api.Logs(ctx, args[0], query)
-		if err != nil {
-			return err
-		}
-		defer log.Close()
-		if err := s.Copy(log); err != nil {
-			return fmt.Errorf("the log was cut short: %w", err)
-		}
-		return nil
 	})
 }

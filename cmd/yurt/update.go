@@ -15,12 +15,6 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-func updateCommands() []*cobra.Command {
-	return []*cobra.Command{
-		updateCommand(), rollbackCommand(), renameCommand(), describeCommand(), protectCommand(true), protectCommand(false), transferCommand(),
-	}
-}
-
 func updateCommand() *cobra.Command {
 	var request wire.Update
 	cmd := &cobra.Command{
@@ -94,14 +88,6 @@ func (s *session) update(ctx context.Context, ref string, request wire.Update, h
 		return err
 	}
 	return printResult(s, *how.asJSON, space, showState)
-}
-
-func printResult[T any](s *session, asJSON bool, result T, show func(*console.Console, T)) error {
-	if asJSON {
-		return s.JSON(result)
-	}
-	show(s.Console, result)
-	return nil
 }
 
 // preview returns an update's plan. On a terminal it asks for each variable that stands in the way.

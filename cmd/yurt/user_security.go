@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,4 +68,52 @@ func confirmTOTP(ctx context.Context, s *session, args []string) (wire.RecoveryC
 		return wire.RecoveryCodes{}, err
 	}
 	return s.api.ConfirmTOTP(ctx, request)
+}
+
+func passwordCommand() *cobra.Command {
+	return does(&cobra.Command{
+		Use: "password", Short: "Change your password", Args: cobra.NoArgs,
+		Long: `Change your password. Without a terminal, standard input holds the current password,
+if you have one, and then the new one, each on a line.`,
+		Example: "  yurt password",
+	}, func(ctx context.Context, s *session, _ []string) error {
+		me, err := s.api.Me(ctx)
+		if err != nil {
+			return err
+		}
+		request, err := readPasswords(s.Console, me.HasPassword)
+		if err != nil {
+			return err
+		}
+		return s.donef(s.api.SetPassword(ctx, request), "Changed the password of %s", me.Username)
+	})
+}
+
+func readPasswords(c *console.Console, hasOne bool) (request wire.NewPassword, err error) {
+	if hasOne {
+		if request.Current, err = c.Secret("Current password: "); err != nil {
+			return request, err
+		}
+	}
+	if _, prompted := console.Terminal(c.In); prompted || !hasOne {
+		request.New, err = newPassword(c)
+		return request, err
+	}
+	lines := strings.Split(strings.ReplaceAll(request.Current, "\r\n", "\n"), "\n")
+	if len(lines) != 2 {
+		return request, errors.New("standard input must hold two lines: the current password and the new one")
+	}
+	return wire.NewPassword{Current: lines[0], New: lines[1]}, nil
+}
+
+func newPassword(c *console.Console) (string, error) {
+	password, err := c.Secret("New password: ")
+	if err != nil || !c.Interactive() {
+		return password, err
+	}
+	again, err := c.Secret("Once more: ")
+	if err == nil && again != password {
+		err = errors.New("the two passwords differ; nothing was changed")
+	}
+	return password, err
 }

@@ -18,9 +18,6 @@ func globalCommand() *cobra.Command {
 		Use: "set NAME VALUE", Short: "Set a global", Args: cobra.ExactArgs(2),
 		Example: "  yurt global set registry registry.example.com",
 	}, func(ctx context.Context, s *session, args []string) error {
-		if err := exactText("value", args[1]); err != nil {
-			return err
-		}
 		return s.donef(s.api.SetGlobal(ctx, *template, args[0], args[1]), "Set global.%s", args[0])
 	})
 	list := gives(&cobra.Command{

@@ -41,12 +41,12 @@ func setValue(values wire.Values, name, text string) (err error) {
 	return err
 }
 
-// exactText refuses what JSON would silently alter.
+// exactText refuses what JSON would silently alter, in text that the client does not check itself.
 func exactText(field, text string) error {
 	if utf8.ValidString(text) {
 		return nil
 	}
-	return wire.FieldErrors{field: "is not valid UTF-8"}
+	return wire.FieldErrors{field: wire.NotUTF8}
 }
 
 // valueText is a value as one would type it.
@@ -69,7 +69,7 @@ func assignments(values wire.Values) (list []string) {
 func variableRules(variable wire.Variable) string {
 	rules := []string{string(variable.Type)}
 	if len(variable.Options) > 0 {
-		rules[0] = when(variable.Type == wire.TypeList, "list of ") + strings.ReplaceAll(lines(variable.Options, valueText), "\n", " | ")
+		rules[0] = when(variable.Type == wire.TypeList, "list of ") + joinAs(variable.Options, " | ", valueText)
 	}
 	if variable.Min != nil {
 		rules = append(rules, fmt.Sprint("min ", *variable.Min))

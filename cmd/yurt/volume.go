@@ -16,13 +16,13 @@ import (
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
 
-func volumeCommands() []*cobra.Command {
-	return []*cobra.Command{group(&cobra.Command{
+func volumeCommand() *cobra.Command {
+	return group(&cobra.Command{
 		Use: "volume", Aliases: []string{"volumes"}, Short: "Manage volumes and their snapshots",
 		Long: "A VOLUME is given by its ID, as SPACE:NAME, or by a name that only one volume has.",
 	}, volumeListCommand(), volumeShowCommand(), volumeCreateCommand(), volumeRegisterCommand(), volumeGrowCommand(),
 		volumeAttachCommand(), volumeAdoptCommand(), volumeDeleteCommand(), snapshotCommand(), snapshotsCommand(),
-		restoreCommand(), forkCommand(), deleteSnapshotCommand())}
+		restoreCommand(), forkCommand(), deleteSnapshotCommand())
 }
 
 func volumeListCommand() *cobra.Command {

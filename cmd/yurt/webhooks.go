@@ -14,9 +14,9 @@ import (
 
 var webhookNames = fromServer((*client.Client).Webhooks, func(hook wire.Webhook) string { return hook.Name })
 
-func webhookCommands() []*cobra.Command {
-	return []*cobra.Command{group(&cobra.Command{Use: "webhook", Short: "Post events to other systems"},
-		webhookCreateCommand(), webhookListCommand(), webhookTestCommand(), webhookLogCommand(), webhookDeleteCommand())}
+func webhookCommand() *cobra.Command {
+	return group(&cobra.Command{Use: "webhook", Short: "Post events to other systems"},
+		webhookCreateCommand(), webhookListCommand(), webhookTestCommand(), webhookLogCommand(), webhookDeleteCommand())
 }
 
 func webhookCreateCommand() *cobra.Command {
