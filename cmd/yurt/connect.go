@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -53,15 +52,6 @@ func waking[T any](ctx context.Context, s *session, ref string, options sshOptio
 		return result, err
 	}
 	return connect()
-}
-
-// persist calls connect until it succeeds, Yurt refuses it, or the server has been away too long.
-func persist[T any](ctx context.Context, connect func() (T, error)) (T, error) {
-	for deadline := time.Now().Add(longestOutage); ; {
-		if result, err := connect(); err == nil || refused(err) || !pause(ctx, deadline) {
-			return result, err
-		}
-	}
 }
 
 // collectSeldom lets garbage pile up a little until its result is called. SSH and SFTP allocate

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
-	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
@@ -21,7 +19,7 @@ func (s *session) watchList(ctx context.Context, query wire.SpaceQuery, show fun
 			worked, connected, unshown = true, true, show(event)
 			return unshown
 		})
-		if status := client.Status(err); !worked || unshown != nil || status != 0 && status < http.StatusInternalServerError {
+		if !worked || unshown != nil || refused(err) {
 			return err
 		}
 		if connected {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -13,8 +12,6 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
-
-const drainPoll = 500 * time.Millisecond
 
 func nodeDrainCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,7 +29,7 @@ Shutdown scripts run, and no volume is touched. "yurt node enable" puts the node
 		if err != nil || *noWait {
 			return impact, err
 		}
-		impact.Node, err = awaitDrain(ctx, s, node.ID)
+		impact.Node, err = s.awaitDrain(ctx, node)
 		return impact, err
 	}, func(impact wire.NodeImpact) string {
 		if *noWait {
@@ -42,20 +39,16 @@ Shutdown scripts run, and no volume is touched. "yurt node enable" puts the node
 	})
 }
 
-func awaitDrain(ctx context.Context, s *session, id string) (wire.Node, error) {
-	steps := s.Steps()
-	defer steps.Done()
-	for {
-		node, err := s.api.Node(ctx, id)
-		if err == nil && node.State != wire.NodeDraining && node.State != wire.NodeOutOfService {
-			err = fmt.Errorf("node %s is %s, and its drain did not finish", node.Name, node.State)
-		}
-		if err != nil || node.State != wire.NodeDraining {
-			return node, err
-		}
-		steps.Show("Draining, with " + english.Plural(len(node.Spaces), "space", "") + " left")
-		time.Sleep(drainPoll)
+// awaitDrain shows the progress of a drain that has just begun, until it ends.
+func (s *session) awaitDrain(ctx context.Context, node wire.Node) (wire.Node, error) {
+	node.State = wire.NodeDraining
+	latest, err := poll(ctx, s, node, func(n wire.Node) string {
+		return when(n.State == wire.NodeDraining, "Draining, with "+english.Plural(len(n.Spaces), "space", "")+" left")
+	}, func() (wire.Node, error) { return s.api.Node(ctx, node.ID) })
+	if err == nil && latest.State != wire.NodeOutOfService {
+		err = fmt.Errorf("node %s is %s, and its drain did not finish", latest.Name, latest.State)
 	}
+	return latest, err
 }
 
 func nodeRemoveCommand() *cobra.Command {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -63,23 +62,19 @@ func (s *session) showPools(ctx context.Context, name, preset string) ([]wire.Po
 	return pools, err
 }
 
-// awaitPool shows a pool's progress until it is full or in trouble, across restarts of the server.
-func (s *session) awaitPool(ctx context.Context, pool wire.Pool) (wire.Pool, error) {
-	steps := s.Steps()
-	defer steps.Done()
-	for deadline := time.Now().Add(longestOutage); !pool.Settled(); {
-		steps.Show(strings.TrimSuffix(pool.Summary()+": "+pool.Progress, ": "))
-		patient := pause(ctx, deadline)
-		pools, err := s.api.Pools(ctx, pool.Template)
-		if err != nil && (refused(err) || !patient) {
-			return pool, err
-		} else if err != nil {
-			continue
+// awaitPool shows a pool's progress until it is full or in trouble.
+func (s *session) awaitPool(ctx context.Context, asked wire.Pool) (wire.Pool, error) {
+	pool, err := poll(ctx, s, asked, func(pool wire.Pool) string {
+		return when(!pool.Settled(), strings.TrimSuffix(pool.Summary()+": "+pool.Progress, ": "))
+	}, func() (wire.Pool, error) {
+		pools, err := s.api.Pools(ctx, asked.Template)
+		if at := slices.IndexFunc(pools, func(pool wire.Pool) bool { return pool.Preset == asked.Preset }); at >= 0 {
+			return pools[at], nil
 		}
-		deadline, pool = time.Now().Add(longestOutage), wire.Pool{Template: pool.Template, Preset: pool.Preset}
-		if at := slices.IndexFunc(pools, func(other wire.Pool) bool { return other.Preset == pool.Preset }); at >= 0 {
-			pool = pools[at]
-		}
+		return wire.Pool{Template: asked.Template, Preset: asked.Preset}, err
+	})
+	if err != nil {
+		return pool, err
 	}
 	if pool.Trouble != "" {
 		return pool, fmt.Errorf("the pool of %s does not fill: %s\nIt keeps trying; --size 0 removes it", pool.Template, pool.Trouble)

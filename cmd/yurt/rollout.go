@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -124,23 +123,14 @@ func (s *session) reportRollout(ctx context.Context, rollout wire.Rollout, follo
 	return nil
 }
 
-// followRollout shows progress until a rollout rests, across restarts of the server.
+// followRollout shows progress until a rollout rests.
 func (s *session) followRollout(ctx context.Context, rollout wire.Rollout) (wire.Rollout, error) {
-	steps := s.Steps()
-	defer steps.Done()
-	for deadline := time.Now().Add(longestOutage); !rollout.Settled(); {
-		latest, err := s.api.Rollout(ctx, rollout.ID, client.NoWait)
-		if err == nil {
-			rollout, deadline = latest, time.Now().Add(longestOutage)
-			steps.Show(rollout.Counts.String())
-		} else if !refused(err) {
-			steps.Show("Waiting for the server to come back")
-		}
-		if refused(err) || !pause(ctx, deadline) {
-			return rollout, fmt.Errorf("%w\nThe rollout stands; `yurt rollout watch %s` follows it", cmp.Or(err, ctx.Err()), rollout.ID)
-		}
+	latest, err := poll(ctx, s, rollout, func(r wire.Rollout) string { return when(!r.Settled(), cmp.Or(r.Counts.String(), string(r.State))) },
+		func() (wire.Rollout, error) { return s.api.Rollout(ctx, rollout.ID, client.NoWait) })
+	if err != nil {
+		return latest, fmt.Errorf("%w\nThe rollout stands; `yurt rollout watch %s` follows it", err, rollout.ID)
 	}
-	return rollout, nil
+	return latest, nil
 }
 
 func showSteps(c *console.Console, steps []wire.RolloutStep) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -80,28 +79,17 @@ func volumeStage(volume wire.Volume) string {
 	return when(!volume.State.Settled(), fmt.Sprintf("Volume %s is %s", volume.Name, volume.State))
 }
 
-// awaitVolume shows a volume's stage for as long as it has one, across restarts of the server.
-// A volume that is gone gives client.ErrDeleted.
+// awaitVolume shows a volume's stage for as long as it has one. A volume that is gone gives client.ErrDeleted.
 func (s *session) awaitVolume(ctx context.Context, volume wire.Volume, stage func(wire.Volume) string) (wire.Volume, error) {
-	steps := s.Steps()
-	defer steps.Done()
-	var lost error
-	for deadline := time.Now().Add(longestOutage); stage(volume) != ""; {
-		steps.Show(stage(volume) + when(volume.Reason != "", ". "+volume.Reason))
-		if !pause(ctx, deadline) {
-			return volume, errors.Join(lost, fmt.Errorf("the request stands; `yurt volume show %s` will tell how it went", volume.ID))
-		}
-		var latest wire.Volume
-		switch latest, lost = s.api.Volume(ctx, volume.ID); {
-		case lost == nil:
-			volume, deadline = latest, time.Now().Add(longestOutage)
-		case refused(lost) && client.Status(lost) == http.StatusNotFound:
-			return volume, client.ErrDeleted
-		case refused(lost):
-			return volume, lost
-		}
+	latest, err := poll(ctx, s, volume, func(v wire.Volume) string { return when(stage(v) != "", stage(v)+when(v.Reason != "", ". "+v.Reason)) },
+		func() (wire.Volume, error) { return s.api.Volume(ctx, volume.ID) })
+	switch {
+	case refused(err) && client.Status(err) == http.StatusNotFound:
+		return latest, client.ErrDeleted
+	case err != nil && !refused(err):
+		return latest, fmt.Errorf("%w\nThe request stands; `yurt volume show %s` will tell how it went", err, volume.ID)
 	}
-	return volume, nil
+	return latest, err
 }
 
 func namespaceFlag(cmd *cobra.Command) *string {

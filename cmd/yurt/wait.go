@@ -19,6 +19,8 @@ const (
 	retryInterval = 250 * time.Millisecond
 	// longestOutage is how long a command waits for a server that has gone away.
 	longestOutage = 5 * time.Minute
+
+	serverAway = "Waiting for the server to come back"
 )
 
 // refused reports whether Yurt itself said no, so that trying again is of no use.
@@ -36,6 +38,35 @@ func pause(ctx context.Context, deadline time.Time) bool {
 	case <-time.After(retryInterval):
 		return time.Now().Before(deadline)
 	}
+}
+
+// persist calls connect until it succeeds, Yurt refuses it, or the server has been away too long.
+func persist[T any](ctx context.Context, connect func() (T, error)) (T, error) {
+	for deadline := time.Now().Add(longestOutage); ; {
+		if result, err := connect(); err == nil || refused(err) || !pause(ctx, deadline) {
+			return result, err
+		}
+	}
+}
+
+// poll shows a thing's stage and fetches it again, for as long as it has one, across restarts of the server.
+func poll[T any](ctx context.Context, s *session, thing T, stage func(T) string, fetch func() (T, error)) (T, error) {
+	steps := s.Steps()
+	defer steps.Done()
+	for stage(thing) != "" {
+		steps.Show(stage(thing))
+		time.Sleep(retryInterval)
+		latest, err := persist(ctx, func() (T, error) {
+			latest, err := fetch()
+			steps.Show(when(err != nil && !refused(err), serverAway))
+			return latest, err
+		})
+		if err != nil {
+			return thing, err
+		}
+		thing = latest
+	}
+	return thing, nil
 }
 
 // settle shows a space's progress until it rests, across restarts of the server.
@@ -67,7 +98,7 @@ func (s *session) settle(ctx context.Context, space wire.Space) (wire.Space, err
 		case refused(lost):
 			return space, lost
 		}
-		steps.Show("Waiting for the server to come back")
+		steps.Show(serverAway)
 		if !pause(ctx, deadline) {
 			return space, fmt.Errorf("%w\nThe request stands; `yurt show %s` will tell how it went", lost, space.Name)
 		}
