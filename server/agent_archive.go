@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -93,6 +94,9 @@ func (c Config) agentDelivery(serverURL string) (nomad.AgentDelivery, error) {
 		roots, err := os.ReadFile(c.AgentCAFile)
 		if err != nil {
 			return delivery, fmt.Errorf("--agent-ca: %w", err)
+		}
+		if !x509.NewCertPool().AppendCertsFromPEM(roots) { // no agent would start
+			return delivery, fmt.Errorf("--agent-ca: %s holds no PEM certificate", c.AgentCAFile)
 		}
 		delivery.CA = string(roots)
 	}

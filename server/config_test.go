@@ -2,6 +2,8 @@ package server
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -42,5 +44,13 @@ func TestBadSingleSignOnFlagsAreNamed(t *testing.T) {
 		if _, err := config.singleSignOn("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)
 		}
+	}
+}
+
+func TestRootsThatNoAgentCouldReadAreRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "root.der")
+	check(t, os.WriteFile(file, []byte("0\x82\x01\x7f"), 0o600))
+	if _, err := (Config{AgentCAFile: file}).agentDelivery("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), "no PEM certificate") {
+		t.Errorf("got %v", err)
 	}
 }

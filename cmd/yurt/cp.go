@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -38,7 +37,7 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
 		}
-		if fromSpace == toSpace && strings.HasPrefix(path.Clean(toPath), path.Clean(fromPath)+"/") {
+		if fromSpace == toSpace && within(fromPath, toPath) {
 			return fmt.Errorf("cannot copy %s into itself", args[0])
 		}
 		from, err := s.side(ctx, fromSpace)
@@ -51,6 +50,12 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		}
 		return s.copyFiles(ctx, transfer.Place{Side: from, Path: fromPath}, transfer.Place{Side: to, Path: toPath})
 	})
+}
+
+// within reports whether inner is outer or lies below it, going by their names alone.
+func within(outer, inner string) bool {
+	relative, err := filepath.Rel(outer, inner)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // splitPlace reads NAME:PATH. As with scp, a colon after a slash is part of a local path.

@@ -1,20 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
@@ -89,16 +84,11 @@ func assign(old map[string]string, changes []string) map[string]string {
 }
 
 func readJobDefaults(c *console.Console, path string) (defaults wire.JobDefaults, err error) {
-	var text []byte
-	if path == "-" {
-		text, err = c.ReadAll()
-	} else {
-		text, err = os.ReadFile(path)
-	}
+	text, err := readText(c, path)
 	if err != nil {
 		return defaults, err
 	}
-	decoder := json.NewDecoder(transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(encoding.UTF8Validator)))
+	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&defaults); err == nil && decoder.More() {
 		err = errors.New("there is text after the closing brace")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -103,11 +102,11 @@ func volumeCreateCommand() *cobra.Command {
 	}
 	namespace := namespaceFlag(cmd)
 	return changesVolume(cmd, func(ctx context.Context, s *session, args []string) (wire.Volume, error) {
-		spec, err := os.ReadFile(args[1])
+		spec, err := readText(s.Console, args[1])
 		if err != nil {
 			return wire.Volume{}, err
 		}
-		return s.api.CreateVolume(ctx, wire.NewVolume{Name: args[0], Spec: string(spec), Namespace: *namespace}, client.NoWait)
+		return s.api.CreateVolume(ctx, wire.NewVolume{Name: args[0], Spec: spec, Namespace: *namespace}, client.NoWait)
 	})
 }
 
