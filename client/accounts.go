@@ -114,3 +114,13 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 func (c *Client) RevokeTokenOf(ctx context.Context, user, id string) error {
 	return c.do(ctx, http.MethodDelete, path("/tokens/%s", id)+query("user", user), nil)
 }
+
+// BeginLogin starts a sign-in through the browser. It needs no token.
+func (c *Client) BeginLogin(ctx context.Context, name string) (wire.Login, error) {
+	return call[wire.Login](ctx, c, http.MethodPost, "/logins", wire.NewLogin{Name: name})
+}
+
+// ClaimLogin returns the token of an approved login, once. While nobody has answered, its Secret is empty.
+func (c *Client) ClaimLogin(ctx context.Context, login wire.Login) (wire.Token, error) {
+	return call[wire.Token](ctx, c, http.MethodPost, "/logins/claim", wire.LoginClaim{Code: login.Code, Secret: login.Secret})
+}

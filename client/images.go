@@ -21,13 +21,3 @@ func (c *Client) PullImages(ctx context.Context, template string, wait Wait) (wi
 func (c *Client) RemoveImages(ctx context.Context, template string, wait Wait) (wire.Images, error) {
 	return call[wire.Images](ctx, c, http.MethodDelete, path("/templates/%s/images", template)+wait.query(), nil)
 }
-
-// Pin lets a space start on one node only, given by name or ID.
-func (c *Client) Pin(ctx context.Context, ref, node string) (wire.Space, error) {
-	return call[wire.Space](ctx, c, http.MethodPut, path("/spaces/%s/pin", ref), wire.Pin{Node: node})
-}
-
-// Unpin lets a space start on any node.
-func (c *Client) Unpin(ctx context.Context, ref string) (wire.Space, error) {
-	return call[wire.Space](ctx, c, http.MethodDelete, path("/spaces/%s/pin", ref), nil)
-}

@@ -66,3 +66,13 @@ func (c *Client) CreateNodePool(ctx context.Context, pool wire.NewNodePool) (wir
 func (c *Client) DeleteNodePool(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodDelete, path("/node-pools/%s", name), nil)
 }
+
+// Pin lets a space start on one node only, given by name or ID.
+func (c *Client) Pin(ctx context.Context, ref, node string) (wire.Space, error) {
+	return call[wire.Space](ctx, c, http.MethodPut, path("/spaces/%s/pin", ref), wire.Pin{Node: node})
+}
+
+// Unpin lets a space start on any node.
+func (c *Client) Unpin(ctx context.Context, ref string) (wire.Space, error) {
+	return call[wire.Space](ctx, c, http.MethodDelete, path("/spaces/%s/pin", ref), nil)
+}

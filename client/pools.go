@@ -3,14 +3,13 @@ package client
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
 // Pools lists the warm pools of one template, or with "" of all.
 func (c *Client) Pools(ctx context.Context, template string) ([]wire.Pool, error) {
-	return list[wire.Pool](ctx, c, "/pools?template="+url.QueryEscape(template))
+	return list[wire.Pool](ctx, c, "/pools"+query("template", template))
 }
 
 // ResizePool says how many spaces of a template to keep warm.

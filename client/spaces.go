@@ -1,16 +1,12 @@
 package client
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -27,13 +23,16 @@ const (
 
 func (w Wait) query() string { return query("wait", bool(w)) }
 
+func spaceQuery(q wire.SpaceQuery, pairs ...any) string {
+	return query(append(pairs, "all", q.All, "owner", q.Owner, "template", q.Template, "state", q.State, "outdated", q.Outdated,
+		"node", q.Node, "pool", q.Pool, "unused", q.Unused, "search", q.Search)...)
+}
+
 // Spaces returns every space that a query selects, across pages.
 func (c *Client) Spaces(ctx context.Context, q wire.SpaceQuery) ([]wire.Space, error) {
 	spaces := []wire.Space{}
 	for {
-		page, err := call[wire.Page[wire.Space]](ctx, c, http.MethodGet, "/spaces"+query(
-			"all", q.All, "owner", q.Owner, "template", q.Template, "state", q.State, "outdated", q.Outdated,
-			"node", q.Node, "pool", q.Pool, "unused", q.Unused, "search", q.Search, "limit", q.Limit, "cursor", q.Cursor), nil)
+		page, err := call[wire.Page[wire.Space]](ctx, c, http.MethodGet, "/spaces"+spaceQuery(q, "limit", q.Limit, "cursor", q.Cursor), nil)
 		spaces = append(spaces, page.Items...)
 		if q.Cursor = page.Next; err != nil || page.Next == "" {
 			return spaces, err
@@ -69,43 +68,6 @@ func (c *Client) Restart(ctx context.Context, ref string, wait Wait) (wire.Space
 // Delete deletes a space and erases its volumes. Once it is gone, the result is the zero Space.
 func (c *Client) Delete(ctx context.Context, ref string, wait Wait) (wire.Space, error) {
 	return call[wire.Space](ctx, c, http.MethodDelete, path("/spaces/%s", ref)+wait.query(), nil)
-}
-
-// ErrDeleted ends the sequence of Watch when the space is gone.
-var ErrDeleted = errors.New("the space has been deleted")
-
-// Watch yields a space now and after each change. The sequence ends with an error.
-func (c *Client) Watch(ctx context.Context, ref string) iter.Seq2[wire.Space, error] {
-	return func(yield func(wire.Space, error) bool) {
-		body, err := c.open(ctx, http.MethodGet, path("/spaces/%s/watch", ref), nil)
-		if err != nil {
-			yield(wire.Space{}, err)
-			return
-		}
-		defer body.Close()
-		for lines := bufio.NewReader(body); ; {
-			space, err := nextSpace(lines)
-			if !yield(space, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-func nextSpace(lines *bufio.Reader) (space wire.Space, err error) {
-	for {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return space, fmt.Errorf("the connection to Yurt ended: %w", err)
-		}
-		if line == "event: deleted\n" {
-			return space, ErrDeleted
-		}
-		if data, isData := strings.CutPrefix(line, "data: "); isData {
-			err = json.Unmarshal([]byte(data), &space)
-			return space, err
-		}
-	}
 }
 
 // Events returns a space's timeline, newest first.
@@ -149,4 +111,14 @@ func (c *Client) Stream(ctx context.Context, ref string, request protocol.Reques
 		return nil, fmt.Errorf("cannot reach Yurt at %s: %w", c.URL, err)
 	}
 	return stream, nil
+}
+
+// Usage returns what a running space uses.
+func (c *Client) Usage(ctx context.Context, ref string) (wire.Usage, error) {
+	return call[wire.Usage](ctx, c, http.MethodGet, path("/spaces/%s/usage", ref), nil)
+}
+
+// ScriptLog returns the output of a space's scripts and apps, which the caller closes.
+func (c *Client) ScriptLog(ctx context.Context, ref string, follow bool) (io.ReadCloser, error) {
+	return c.open(ctx, http.MethodGet, path("/spaces/%s/script-log", ref)+query("follow", follow), nil)
 }

@@ -1,8 +1,8 @@
 package client
 
 import (
-	"bufio"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -20,16 +20,12 @@ func (c *Client) BeginThrowaway(ctx context.Context, request wire.NewThrowaway) 
 
 // HoldThrowaway keeps a throwaway until it has ended. An error means that ctx or the connection ended first.
 func (c *Client) HoldThrowaway(ctx context.Context, id string) error {
-	body, err := c.open(ctx, http.MethodPost, path("/throwaways/%s/hold", id), nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	for lines := bufio.NewReader(body); ; {
-		if line, err := lines.ReadString('\n'); err != nil || line == "event: ended\n" {
+	for news, err := range c.events(ctx, http.MethodPost, path("/throwaways/%s/hold", id)) {
+		if err != nil || news.name == "ended" {
 			return err
 		}
 	}
+	return io.ErrUnexpectedEOF
 }
 
 // EndThrowaway says how a throwaway's command went, and returns what became of the space.

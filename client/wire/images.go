@@ -33,8 +33,3 @@ type NodeImage struct {
 	State  ImagesState `json:"state" enum:"pulling,pulled,failed,removing"`
 	Detail string      `json:"detail,omitempty" doc:"Nomad's latest word on a pull, or why it failed."`
 }
-
-// Pin names the only node that a space may start on.
-type Pin struct {
-	Node string `json:"node" minLength:"1" maxLength:"255" doc:"Its name or ID."`
-}

@@ -220,3 +220,8 @@ type NewNode struct {
 type NodeConfig struct {
 	HCL string `json:"hcl"`
 }
+
+// Pin names the only node that a space may start on.
+type Pin struct {
+	Node string `json:"node" minLength:"1" maxLength:"255" doc:"Its name or ID."`
+}

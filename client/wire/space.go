@@ -87,20 +87,6 @@ type SpaceQuery struct {
 	Cursor   string `query:"cursor" maxLength:"500" doc:"The next of the previous page."`
 }
 
-// Page is part of a list.
-type Page[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next" doc:"The cursor of the following page; empty on the last."`
-}
-
-// List returns items, as an empty list rather than null if there are none.
-func List[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
 // EventKind says what sort of thing happened to a space.
 type EventKind string
 
@@ -143,4 +129,20 @@ type ExecResult struct {
 // HostKey is the SSH host key of one space. It never changes.
 type HostKey struct {
 	PublicKey string `json:"public_key" doc:"As in a known_hosts file."`
+}
+
+// ListEventType says what a ListEvent tells.
+type ListEventType string
+
+// The types of ListEvent.
+const (
+	ListSnapshot ListEventType = "snapshot" // the whole list, in place of what was known
+	ListChanged  ListEventType = "changed"  // spaces that are new in it, or differ
+	ListRemoved  ListEventType = "removed"  // spaces that have left it
+)
+
+// ListEvent is news of a list of spaces.
+type ListEvent struct {
+	Type   ListEventType `json:"type"`
+	Spaces []Space       `json:"spaces" doc:"Those that were removed are as they were last sent."`
 }

@@ -102,3 +102,21 @@ type Code struct {
 type RecoveryCodes struct {
 	Codes []string `json:"codes" doc:"Shown once."`
 }
+
+// NewLogin asks to sign a program in through the browser.
+type NewLogin struct {
+	Name string `json:"name" maxLength:"100" doc:"The name of the token, such as the machine's."`
+}
+
+// Login waits for a person to approve it in the dashboard.
+type Login struct {
+	Code   string `json:"code" doc:"The dashboard shows the same one."`
+	URL    string `json:"url" doc:"Where to approve it."`
+	Secret string `json:"secret" doc:"Collects the token."`
+}
+
+// LoginClaim collects the token of a Login.
+type LoginClaim struct {
+	Code   string `json:"code" maxLength:"100"`
+	Secret string `json:"secret" maxLength:"100"`
+}

@@ -63,19 +63,3 @@ type SpaceState struct {
 	State    string `json:"state"`
 	Reason   string `json:"reason"`
 }
-
-// ListEventType says what a ListEvent tells.
-type ListEventType string
-
-// The types of ListEvent.
-const (
-	ListSnapshot ListEventType = "snapshot" // the whole list, in place of what was known
-	ListChanged  ListEventType = "changed"  // spaces that are new in it, or differ
-	ListRemoved  ListEventType = "removed"  // spaces that have left it
-)
-
-// ListEvent is news of a list of spaces.
-type ListEvent struct {
-	Type   ListEventType `json:"type"`
-	Spaces []Space       `json:"spaces" doc:"Those that were removed are as they were last sent."`
-}

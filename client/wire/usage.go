@@ -2,9 +2,33 @@ package wire
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
+
+// Sample is what a space used at one moment. Sizes are bytes.
+type Sample struct {
+	Time   time.Time `json:"time"`
+	CPU    float64   `json:"cpu" doc:"Cores in use."`
+	Memory int64     `json:"memory"`
+	Disk   int64     `json:"disk"`
+}
+
+// Limits is what a space may use. Sizes are bytes, and zero is unknown.
+type Limits struct {
+	Cores  int   `json:"cores" doc:"Set if the job reserves whole cores."`
+	MHz    int   `json:"mhz" doc:"Otherwise, its share of a busy node. It may use more of an idle one."`
+	Memory int64 `json:"memory"`
+	Disk   int64 `json:"disk"`
+}
+
+// Usage is what a running space uses, against its limits.
+type Usage struct {
+	Now     Sample   `json:"now"`
+	Limits  Limits   `json:"limits"`
+	History []Sample `json:"history" doc:"The last ten minutes, oldest first."`
+}
 
 // CPUText is the use of CPU against its limit, in words.
 func (u Usage) CPUText() string {
