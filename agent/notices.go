@@ -23,12 +23,3 @@ func (a *agent) addScreen(screen io.Writer) (remove func()) {
 	a.sshScreens.Store(screen, true)
 	return func() { a.sshScreens.Delete(screen) }
 }
-
-// countedAsSSH counts a connection for as long as it is served.
-func (a *agent) countedAsSSH(serve func(protocol.Stream)) func(protocol.Stream) {
-	return func(stream protocol.Stream) {
-		a.update(func() { a.sshClients++ })
-		defer a.update(func() { a.sshClients-- })
-		serve(stream)
-	}
-}

@@ -85,3 +85,12 @@ func (w watchedStream) Write(p []byte) (int, error) {
 	w.agent.touch()
 	return w.Stream.Write(p)
 }
+
+// countedAsSSH counts a connection for as long as it is served.
+func (a *agent) countedAsSSH(serve func(protocol.Stream)) func(protocol.Stream) {
+	return func(stream protocol.Stream) {
+		a.update(func() { a.sshClients++ })
+		defer a.update(func() { a.sshClients-- })
+		serve(stream)
+	}
+}

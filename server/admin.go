@@ -98,8 +98,3 @@ func (a Admin) link(ctx context.Context, username string, makeLink linkMaker) (s
 func (a Admin) Nomad() (address, token string, err error) {
 	return local.Env(dataDir(a.DataDir).nomad())
 }
-
-func signInLink(ctx context.Context, service *accounts.Service, serverURL, username string) (string, error) {
-	link, err := service.NewLink(ctx, username, serverURL)
-	return link.URL, err
-}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"github.com/natefinch/atomic"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -170,7 +171,7 @@ func (a *archives) writeCopy(sum string, archive []byte) error {
 	if err := os.MkdirAll(a.dir, 0o700); err != nil {
 		return err
 	}
-	return writeDurably(a.file(sum), archive)
+	return atomic.WriteFile(a.file(sum), bytes.NewReader(archive))
 }
 
 // fetch copies an archive from the database, unless the folder has it.

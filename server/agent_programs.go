@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -84,4 +85,18 @@ func packAgents(files map[string]string) ([]byte, error) {
 	}
 	err := writer.Close()
 	return archive.Bytes(), err
+}
+
+// findProgram looks beside the running program, then on PATH.
+func findProgram(name, remedy string) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for _, candidate := range []string{filepath.Join(filepath.Dir(self), name), name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is neither beside %s nor on PATH; %s", name, self, remedy)
 }

@@ -56,7 +56,7 @@ func (d dataDir) restoreKey(key []byte) error {
 	case found:
 		return fmt.Errorf("%s is not the key of this backup; unset it, or set it to that key", keyVariable)
 	}
-	return writeDurably(d.keyFile(), key)
+	return atomic.WriteFile(d.keyFile(), bytes.NewReader(key))
 }
 
 // installDatabase goes through an export, which leaves nothing behind in a journal.

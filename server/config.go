@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 )
 
-// Config is how a server is set up. Each field is a flag of `yurt server`.
+// Config is how a server is set up. `yurt server` fills it from its flags.
 type Config struct {
 	DataDir  string
 	Database string // a postgres:// URL; default: SQLite, in DataDir
@@ -101,18 +98,4 @@ func parseOrigin(flag, text string) (*url.URL, error) {
 		return nil, fmt.Errorf("%s must look like https://yurt.example.com, with no path; got %q", flag, text)
 	}
 	return &url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host)}, nil
-}
-
-// findProgram looks beside the running program, then on PATH.
-func findProgram(name, remedy string) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	for _, candidate := range []string{filepath.Join(filepath.Dir(self), name), name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is neither beside %s nor on PATH; %s", name, self, remedy)
 }

@@ -68,7 +68,7 @@ func (d dataDir) secretKey(ctx context.Context, db *model.DB) ([]byte, error) {
 			return d.explainKey(err, found)
 		}
 		if !found {
-			if err := writeDurably(d.keyFile(), key); err != nil {
+			if err := atomic.WriteFile(d.keyFile(), bytes.NewReader(key)); err != nil {
 				return err
 			}
 		}
@@ -109,11 +109,6 @@ func (d dataDir) explainKey(err error, found bool) error {
 
 func (d dataDir) keyRemedy() string {
 	return fmt.Sprintf("copy secret.key from a server that works, or from a backup, to %s, or set %s to it in base64", d.keyFile(), keyVariable)
-}
-
-// writeDurably leaves either the whole file or none, whenever the machine stops. A new file is private.
-func writeDurably(path string, content []byte) error {
-	return atomic.WriteFile(path, bytes.NewReader(content))
 }
 
 // introduce records where the server is, and returns the ID that marks this installation's jobs.

@@ -1,5 +1,7 @@
 // Package server starts Yurt: it opens the data folder, connects to Nomad or runs
 // one, wires the use cases to the dashboard and the API, and stops it all again.
+// It also serves probes and metrics, and does the work of `yurt admin`: tokens, links and backups.
+// Rules and permissions are left to control.
 package server
 
 import (
@@ -129,7 +131,7 @@ func (s *server) wire(ctx context.Context, db *model.DB) (err error) {
 	return s.control.Catalog.InstallShell(ctx, s.local.machine())
 }
 
-// welcome prints a sign-in link for as long as the first admin has no other way in.
+// welcome prints a sign-in link in local mode, and elsewhere for as long as the first admin has no other way in.
 func (s *server) welcome(ctx context.Context, out io.Writer) error {
 	admin, err := s.control.Accounts.FirstAdmin(ctx)
 	if err != nil {
@@ -147,9 +149,9 @@ func (s *server) welcome(ctx context.Context, out io.Writer) error {
 		slog.Info("`yurt admin link` prints a link to sign in with", "user", admin.Username)
 		return nil
 	}
-	link, err := signInLink(ctx, s.control.Accounts, s.url.String(), admin.Username)
+	link, err := s.control.Accounts.NewLink(ctx, admin.Username, s.url.String())
 	if err == nil {
-		fmt.Fprintf(out, "\nSign in as %s with this one-time link:\n\n  %s\n\n", admin.Username, link)
+		fmt.Fprintf(out, "\nSign in as %s with this one-time link:\n\n  %s\n\n", admin.Username, link.URL)
 	}
 	return err
 }

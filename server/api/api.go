@@ -49,6 +49,8 @@ func Mount(e *echo.Echo, group *echo.Group, c *control.Control) {
 	s.updateRoutes()
 	s.volumeRoutes()
 	s.appRoutes()
+	s.fileRoutes()
+	s.loginRoutes()
 	s.scheduleRoutes()
 	s.rolloutRoutes()
 	s.doctorRoutes()

@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -30,17 +28,4 @@ func (s server) appRoutes() {
 	value(s, "GET /spaces/{space}/usage", "Get a space's usage", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.Usage, error) {
 		return s.Spaces.Usage(ctx, who, in.Space)
 	})
-	route(s, "GET /spaces/{space}/script-log", "Read the output of scripts and apps", s.scriptLog, s.lasting,
-		streams("text/plain", "The end of what the dotfiles, the scripts and the apps printed."))
-	s.fileRoutes()
-	s.loginRoutes()
-}
-
-func (s server) scriptLog(ctx context.Context, who model.Actor, in *struct {
-	SpaceRef
-	Follow bool `query:"follow" doc:"Keep sending until the space stops."`
-},
-) (*huma.StreamResponse, error) {
-	log, err := s.Spaces.ScriptLog(ctx, who, in.Space, in.Follow)
-	return wholeOrBroken(textReply, log), err
 }

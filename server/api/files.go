@@ -59,16 +59,3 @@ func (s server) download(ctx context.Context, who model.Actor, in *FileRef) (*hu
 		return stream.Start(to, anyBytes)
 	}, download.Send), err
 }
-
-func textReply(to http.ResponseWriter) io.Writer {
-	return stream.Start(to, "text/plain; charset=utf-8")
-}
-
-// wholeOrBroken streams a reply, and breaks the connection if that fails, so that no client takes a part for the whole.
-func wholeOrBroken(start func(http.ResponseWriter) io.Writer, send func(io.Writer) error) *huma.StreamResponse {
-	return streaming(func(to http.ResponseWriter) {
-		if send(start(to)) != nil {
-			panic(http.ErrAbortHandler)
-		}
-	})
-}

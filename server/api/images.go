@@ -9,7 +9,7 @@ import (
 )
 
 type imagesRequest struct {
-	Template string `path:"template" maxLength:"100"`
+	TemplateRef
 	Waiting
 }
 
@@ -18,12 +18,6 @@ func (s server) imageRoutes() {
 	route(s, "POST /templates/{template}/images", "Pull a template's images", s.images(s.Images.Pull), s.lasting)
 	route(s, "DELETE /templates/{template}/images", "Remove a template's images", s.images(s.Images.Remove), s.lasting)
 
-	value(s, "PUT /spaces/{space}/pin", "Pin a space to a node", func(ctx context.Context, who model.Actor, in *spaceBody[wire.Pin]) (wire.Space, error) {
-		return s.Nodes.Pin(ctx, who, in.Space, in.Body)
-	})
-	value(s, "DELETE /spaces/{space}/pin", "Unpin a space", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.Space, error) {
-		return s.Spaces.Unpin(ctx, who, in.Space)
-	})
 }
 
 func (s server) images(ask func(context.Context, model.Actor, string) (wire.Images, error)) handler[imagesRequest, *outcome[wire.Images]] {

@@ -46,6 +46,12 @@ func (s server) nodeRoutes() {
 		return s.Nodes.Remove(ctx, who, in.Node)
 	})
 
+	value(s, "PUT /spaces/{space}/pin", "Pin a space to a node", func(ctx context.Context, who model.Actor, in *spaceBody[wire.Pin]) (wire.Space, error) {
+		return s.Nodes.Pin(ctx, who, in.Space, in.Body)
+	})
+	value(s, "DELETE /spaces/{space}/pin", "Unpin a space", func(ctx context.Context, who model.Actor, in *SpaceRef) (wire.Space, error) {
+		return s.Spaces.Unpin(ctx, who, in.Space)
+	})
 	list(s, "GET /node-pools", "List node pools", func(ctx context.Context, who model.Actor, _ *struct{}) ([]wire.NodePool, error) {
 		return s.Nodes.Pools(ctx, who)
 	})

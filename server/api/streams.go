@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -19,6 +20,8 @@ import (
 func (s server) spaceStreams() {
 	route(s, "GET /spaces/{space}/logs", "Read a task's log", s.logs, s.lasting,
 		streams("text/plain", "The end of the task's standard output and standard error."))
+	route(s, "GET /spaces/{space}/script-log", "Read the output of scripts and apps", s.scriptLog, s.lasting,
+		streams("text/plain", "The end of what the dotfiles, the scripts and the apps printed."))
 	route(s, "GET /spaces/{space}/watch", "Watch a space", s.watch, s.lasting,
 		streams("text/event-stream", "An event `space` with the space, at once and after each change; and `deleted` when it is gone."))
 	route(s, "GET /watch/spaces", "Watch the list of spaces", s.watchList, s.lasting, streams("text/event-stream",
@@ -44,7 +47,7 @@ func (s server) logs(ctx context.Context, who model.Actor, in *struct {
 ) (*huma.StreamResponse, error) {
 	log, err := s.Spaces.Log(ctx, who, in.Space, in.LogQuery)
 	return streaming(func(to http.ResponseWriter) {
-		text := stream.Start(to, "text/plain; charset=utf-8")
+		text := textReply(to)
 		if err := log(text); err != nil {
 			fmt.Fprintf(text, "\n[Yurt could not read the log: %s]\n", problem.From(err).Detail)
 		}
@@ -86,4 +89,26 @@ func sendJSON(events stream.Events, name string, value any) error {
 		return err
 	}
 	return events.Send(name, data)
+}
+
+func textReply(to http.ResponseWriter) io.Writer {
+	return stream.Start(to, "text/plain; charset=utf-8")
+}
+
+// wholeOrBroken streams a reply, and breaks the connection if that fails, so that no client takes a part for the whole.
+func wholeOrBroken(start func(http.ResponseWriter) io.Writer, send func(io.Writer) error) *huma.StreamResponse {
+	return streaming(func(to http.ResponseWriter) {
+		if send(start(to)) != nil {
+			panic(http.ErrAbortHandler)
+		}
+	})
+}
+
+func (s server) scriptLog(ctx context.Context, who model.Actor, in *struct {
+	SpaceRef
+	Follow bool `query:"follow" doc:"Keep sending until the space stops."`
+},
+) (*huma.StreamResponse, error) {
+	log, err := s.Spaces.ScriptLog(ctx, who, in.Space, in.Follow)
+	return wholeOrBroken(textReply, log), err
 }

@@ -39,16 +39,12 @@ func (s server) teamRoutes() {
 	action(s, "DELETE /groups/{group}/members/{user}", "Remove a user from a group", func(ctx context.Context, who model.Actor, in *memberRef) error {
 		return s.Teams.RemoveMember(ctx, who, in.Group, in.User)
 	})
-	value(s, "PUT /templates/{template}/groups", "Say which groups see a template", func(ctx context.Context, who model.Actor, in *struct {
-		Template string `path:"template" maxLength:"100"`
-		Body     wire.OnlyFor
-	},
-	) (wire.Template, error) {
+	value(s, "PUT /templates/{template}/groups", "Say which groups see a template", func(ctx context.Context, who model.Actor, in *templateBody[wire.OnlyFor]) (wire.Template, error) {
 		return s.Catalog.Restrict(ctx, who, in.Template, in.Body)
 	})
 	value(s, "PUT /volumes/{volume}/groups", "Say which groups see a shared volume", func(ctx context.Context, who model.Actor, in *struct {
-		Volume string `path:"volume" maxLength:"200"`
-		Body   wire.OnlyFor
+		VolumeRef
+		Body wire.OnlyFor
 	},
 	) (wire.Volume, error) {
 		return s.Volumes.Restrict(ctx, who, in.Volume, in.Body)
