@@ -165,10 +165,7 @@ func (c *Client) plan(ctx context.Context, job *api.Job, findings *Findings) err
 		maps.DeleteFunc(group.Volumes, func(_ string, request *api.VolumeRequest) bool { return strings.HasPrefix(request.Source, namePrefix) })
 		task.VolumeMounts = nil
 	}
-	plan, err := call(ctx, callTimeout, valueOf(job.Namespace), func(_ *api.QueryOptions, options *api.WriteOptions) (*api.JobPlanResponse, error) {
-		plan, _, err := c.calls.Jobs().Plan(job, false, options)
-		return plan, err
-	})
+	plan, err := c.dryRun(ctx, valueOf(job.Namespace), job)
 	if IsRefusal(err) {
 		findings.warn(nil, "", "this cluster would not take the job: %v", err)
 		return nil

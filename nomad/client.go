@@ -1,6 +1,7 @@
 // Package nomad turns rendered templates into Nomad's jobs and volumes, submits
-// them, and says in plain words what has become of them. It knows nothing of users
-// or the database. Every call is safe to repeat: removing what is gone succeeds.
+// them, and says in plain words what has become of them. It also reads and administers
+// nodes, and has them hold images. It knows nothing of users or the database.
+// Removing what is gone succeeds, and a call that is not safe to repeat says what must come first.
 package nomad
 
 import (

@@ -94,3 +94,9 @@ func complaintOf(err error) string {
 	}
 	return ""
 }
+
+// denied goes by the text too, since a refusal that one Nomad server passes on for another is a 500.
+func denied(err error) bool {
+	refusal, answered := errors.AsType[*Refusal](err)
+	return answered && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent))
+}

@@ -175,3 +175,8 @@ func (i inspection) hostPath(source string, readOnly bool) {
 		i.risk(wire.HostPath, "has the use of %s on its node", source)
 	}
 }
+
+// Mounts reports whether the job mounts a volume that is not the space's own, by the source that its template gives.
+func (e Exposure) Mounts(source string) bool {
+	return slices.Contains(e.Shared, fmt.Sprintf("volume %q", source))
+}

@@ -163,10 +163,7 @@ func (c *Client) holder(name string, image Image) *api.TaskGroup {
 
 // SubmitImages registers the job that holds a template's images, in place of the one last seen.
 func (c *Client) SubmitImages(ctx context.Context, job *ImagesJob, replaces ImagesState) error {
-	return write(ctx, callTimeout, job.Namespace, func(options *api.WriteOptions) error {
-		_, _, err := c.calls.Jobs().RegisterOpts(job.spec, &api.RegisterOptions{EnforceIndex: true, ModifyIndex: replaces.job.Revision}, options)
-		return err
-	})
+	return c.register(ctx, job.Namespace, job.spec, replaces.job.Revision)
 }
 
 // ReleaseImages takes the next step in removing the job that holds a template's images, and reports whether it is gone.
@@ -180,13 +177,6 @@ func (c *Client) ReleaseImages(ctx context.Context, ref ImagesRef) (gone bool, e
 	if state.job.Stopped && !purge {
 		return false, nil
 	}
-	err = write(ctx, callTimeout, ref.Namespace, func(options *api.WriteOptions) error {
-		_, _, err := c.calls.Jobs().Deregister(c.imagesJobID(ref), purge, options)
-		return err
-	})
+	err = c.deregister(ctx, ref.Namespace, c.imagesJobID(ref), purge)
 	return purge && err == nil, err
-}
-
-func byNodeAndImage(a, b wire.NodeImage) int {
-	return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Image, b.Image))
 }

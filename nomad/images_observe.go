@@ -28,9 +28,7 @@ type ImagesState struct {
 // ObserveImages reads the state of the job that holds a template's images.
 func (c *Client) ObserveImages(ctx context.Context, ref ImagesRef) (ImagesState, error) {
 	id := c.imagesJobID(ref)
-	job, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
-		return c.calls.Jobs().Info(id, options)
-	})
+	job, err := c.readJob(ctx, ref.Namespace, id)
 	if says(err, "job not found") {
 		return ImagesState{}, nil
 	}
@@ -41,15 +39,11 @@ func (c *Client) ObserveImages(ctx context.Context, ref ImagesRef) (ImagesState,
 		return ImagesState{}, fmt.Errorf("job %s is not Yurt's, and is left alone", id)
 	}
 	// Evaluations come first: one that is complete by now has its allocations in the next reply.
-	evals, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
-		return c.calls.Jobs().Evaluations(id, options)
-	})
+	evals, err := c.readEvaluations(ctx, ref.Namespace, id)
 	if err != nil {
 		return ImagesState{}, err
 	}
-	allocs, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.AllocationListStub, *api.QueryMeta, error) {
-		return c.calls.Jobs().Allocations(id, false, options)
-	})
+	allocs, err := c.readAllocations(ctx, ref.Namespace, id)
 	if err != nil {
 		return ImagesState{}, err
 	}
@@ -119,4 +113,8 @@ func explainUnheld(job *api.Job, evals []*api.Evaluation, held []wire.NodeImage)
 		}
 	}
 	return strings.Join(causes, "; ")
+}
+
+func byNodeAndImage(a, b wire.NodeImage) int {
+	return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Image, b.Image))
 }

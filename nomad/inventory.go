@@ -44,9 +44,7 @@ type JobUses struct {
 
 // Uses reads what a job has. One that is gone has nothing.
 func (c *Client) Uses(ctx context.Context, ref JobRef) (uses JobUses, err error) {
-	spec, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
-		return c.calls.Jobs().Info(c.JobID(ref.SpaceID), options)
-	})
+	spec, err := c.readJob(ctx, ref.Namespace, c.JobID(ref.SpaceID))
 	if says(err, "job not found") {
 		return uses, nil
 	}

@@ -29,10 +29,7 @@ func (c *Client) Submit(ctx context.Context, ref JobRef, submission Submission) 
 			reachByPath(&job, name, volume)
 		}
 	}
-	return write(ctx, callTimeout, ref.Namespace, func(options *api.WriteOptions) error {
-		_, _, err := c.calls.Jobs().RegisterOpts(&job, &api.RegisterOptions{EnforceIndex: true, ModifyIndex: submission.Replaces}, options)
-		return err
-	})
+	return c.register(ctx, ref.Namespace, &job, submission.Replaces)
 }
 
 // reachByPath serves drivers that cannot mount: it tells the job where a host volume
@@ -40,22 +37,19 @@ func (c *Client) Submit(ctx context.Context, ref JobRef, submission Submission) 
 func reachByPath(job *api.Job, name string, volume VolumeState) {
 	job.SetMeta(metaVolume+name, volume.HostPath)
 	if group, _ := requestFor(job, volume.Source); group == nil {
-		job.LookupTaskGroup(job.Meta[metaGroup]).Constrain(api.NewConstraint("${node.unique.id}", "=", volume.NodeID))
+		job.LookupTaskGroup(job.Meta[metaGroup]).Constrain(api.NewConstraint(nodeIDAttribute, "=", volume.NodeID))
 	}
 }
 
 // Stop stops a space's job. Nomad keeps the job and its logs for some hours.
-func (c *Client) Stop(ctx context.Context, ref JobRef) error { return c.deregister(ctx, ref, false) }
+func (c *Client) Stop(ctx context.Context, ref JobRef) error {
+	return c.deregister(ctx, ref.Namespace, c.JobID(ref.SpaceID), false)
+}
 
 // Purge removes a space's job. The job must be Quiet: purging one that is still
 // being scheduled can crash Nomad's server for good.
-func (c *Client) Purge(ctx context.Context, ref JobRef) error { return c.deregister(ctx, ref, true) }
-
-func (c *Client) deregister(ctx context.Context, ref JobRef, purge bool) error {
-	return write(ctx, callTimeout, ref.Namespace, func(options *api.WriteOptions) error {
-		_, _, err := c.calls.Jobs().Deregister(c.JobID(ref.SpaceID), purge, options)
-		return err
-	})
+func (c *Client) Purge(ctx context.Context, ref JobRef) error {
+	return c.deregister(ctx, ref.Namespace, c.JobID(ref.SpaceID), true)
 }
 
 // JobRevisions returns, by space ID, a number that changes whenever the space's job

@@ -41,9 +41,7 @@ func (c *Client) PlanMoves(ctx context.Context, nodeID string, jobs []Mover) ([]
 }
 
 func (c *Client) planMove(ctx context.Context, nodeID string, ref Mover) (move Move, err error) {
-	job, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
-		return c.calls.Jobs().Info(c.JobID(ref.SpaceID), options)
-	})
+	job, err := c.readJob(ctx, ref.Namespace, c.JobID(ref.SpaceID))
 	if err != nil {
 		return move, err
 	}
@@ -56,11 +54,8 @@ func (c *Client) planMove(ctx context.Context, nodeID string, ref Mover) (move M
 	}
 
 	move.Repinned = repin(job, ref.PinnedNode)
-	elsewhere := api.NewConstraint("${node.unique.id}", "!=", nodeID)
-	plan, err := call(ctx, callTimeout, ref.Namespace, func(_ *api.QueryOptions, options *api.WriteOptions) (*api.JobPlanResponse, error) {
-		plan, _, err := c.calls.Jobs().Plan(job.Constrain(elsewhere), false, options)
-		return plan, err
-	})
+	elsewhere := api.NewConstraint(nodeIDAttribute, "!=", nodeID)
+	plan, err := c.dryRun(ctx, ref.Namespace, job.Constrain(elsewhere))
 	if err != nil || len(plan.FailedTGAllocs) == 0 {
 		return move, err
 	}
@@ -75,7 +70,7 @@ func (c *Client) planMove(ctx context.Context, nodeID string, ref Mover) (move M
 // repin gives a job this pin, or with "" none, and reports whether it had another.
 func repin(job *api.Job, pinnedNode string) (differs bool) {
 	had := ""
-	if len(job.Constraints) > 0 && job.Constraints[0].LTarget == nodeID && job.Constraints[0].Operand == pinOperator {
+	if len(job.Constraints) > 0 && job.Constraints[0].LTarget == nodeIDAttribute && job.Constraints[0].Operand == pinOperator {
 		had, job.Constraints = job.Constraints[0].RTarget, job.Constraints[1:]
 	}
 	(&Job{spec: job}).place(Amendment{PinnedNode: pinnedNode})
@@ -106,7 +101,7 @@ func (c *Client) keepToNodesInService(ctx context.Context, volume *api.HostVolum
 	}
 	unfit, err := c.nodesWhere(ctx, outOfService+` or Status != "ready"`)
 	for _, id := range unfit {
-		volume.Constraints = append(volume.Constraints, api.NewConstraint(nodeID, "!=", id))
+		volume.Constraints = append(volume.Constraints, api.NewConstraint(nodeIDAttribute, "!=", id))
 	}
 	return err
 }

@@ -48,12 +48,6 @@ func (r Right) explain(err error) error {
 	return err
 }
 
-// denied goes by the text too, since a refusal that one Nomad server passes on for another is a 500.
-func denied(err error) bool {
-	refusal, answered := errors.AsType[*Refusal](err)
-	return answered && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent))
-}
-
 // MissingNodeRights lists the rights to change nodes and pools that the token lacks. It changes
 // nothing: no node has the ID that it names, and Nomad lets nobody delete the default pool.
 func (c *Client) MissingNodeRights(ctx context.Context) (missing []Right, err error) {

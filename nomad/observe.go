@@ -97,9 +97,7 @@ type Notice struct {
 // Observe reads the state of a space's job.
 func (c *Client) Observe(ctx context.Context, ref JobRef) (JobState, error) {
 	id := c.JobID(ref.SpaceID)
-	job, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.Job, *api.QueryMeta, error) {
-		return c.calls.Jobs().Info(id, options)
-	})
+	job, err := c.readJob(ctx, ref.Namespace, id)
 	if says(err, "job not found") {
 		return JobState{}, nil
 	}
@@ -114,16 +112,12 @@ func (c *Client) Observe(ctx context.Context, ref JobRef) (JobState, error) {
 	// They have nothing to add while a job's only group is placed.
 	var evals []*api.Evaluation
 	if *job.Stop || *job.Status != "running" || len(job.TaskGroups) > 1 {
-		evals, err = read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
-			return c.calls.Jobs().Evaluations(id, options)
-		})
+		evals, err = c.readEvaluations(ctx, ref.Namespace, id)
 	}
 	if err != nil {
 		return JobState{}, err
 	}
-	allocs, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.AllocationListStub, *api.QueryMeta, error) {
-		return c.calls.Jobs().Allocations(id, false, options)
-	})
+	allocs, err := c.readAllocations(ctx, ref.Namespace, id)
 	if err != nil {
 		return JobState{}, err
 	}

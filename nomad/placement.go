@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	nodeID = "${node.unique.id}"
+	nodeIDAttribute = "${node.unique.id}"
 	// Nomad reads this as "=". Spelt so, a pin stands out among the constraints that it reports as unmet.
 	pinOperator = "is"
 )
@@ -19,15 +19,17 @@ const (
 func (j *Job) place(amendment Amendment) {
 	switch {
 	case amendment.PinnedNode != "":
-		j.spec.Constraints = slices.Insert(j.spec.Constraints, 0, api.NewConstraint(nodeID, pinOperator, amendment.PinnedNode))
+		j.spec.Constraints = slices.Insert(j.spec.Constraints, 0, api.NewConstraint(nodeIDAttribute, pinOperator, amendment.PinnedNode))
 	case amendment.LastNode != "":
 		// Nomad averages an affinity with how full a node is. A bonus for one node can lose to a
 		// fuller one, but a penalty for all others cannot.
-		j.group.Affinities = slices.Insert(j.group.Affinities, 0, api.NewAffinity(nodeID, "!=", amendment.LastNode, -100))
+		j.group.Affinities = slices.Insert(j.group.Affinities, 0, api.NewAffinity(nodeIDAttribute, "!=", amendment.LastNode, -100))
 	}
 }
 
-func isPin(constraint string) bool { return strings.HasPrefix(constraint, nodeID+" "+pinOperator+" ") }
+func isPin(constraint string) bool {
+	return strings.HasPrefix(constraint, nodeIDAttribute+" "+pinOperator+" ")
+}
 
 // explainPinned says why a pinned job has no node, given what else was wrong with the one node that it may use.
 func explainPinned(causes []string) string {

@@ -2,11 +2,10 @@ package nomad
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
@@ -34,21 +33,16 @@ func (c *Client) MissingRights(ctx context.Context, namespace, allocID string) (
 	if allocID != "" {
 		probes = append(probes, c.allocProbes(allocID)...)
 	}
-	denied := map[string]bool{}
-probing:
 	for _, probe := range probes {
-		for _, right := range probe.needs {
-			if denied[right] {
-				continue probing
-			}
+		if slices.ContainsFunc(probe.needs, func(right string) bool { return slices.Contains(missing, right) }) {
+			continue
 		}
 		_, err := call(ctx, callTimeout, namespace, func(query *api.QueryOptions, write *api.WriteOptions) (struct{}, error) {
 			return struct{}{}, probe.try(query, write)
 		})
-		refusal, answered := errors.AsType[*Refusal](err)
 		switch {
-		case answered && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent)):
-			denied[probe.right], missing = true, append(missing, probe.right)
+		case denied(err):
+			missing = append(missing, probe.right)
 		case err != nil && !IsRefusal(err) && !says(err, "Enforcing job modify index"):
 			return nil, fmt.Errorf("trying the right %s: %w", probe.right, err)
 		}

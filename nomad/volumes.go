@@ -64,9 +64,7 @@ func (c *Client) observeVolume(ctx context.Context, ref VolumeRef) (VolumeState,
 
 func (c *Client) observeCSIVolume(ctx context.Context, ref VolumeRef) (VolumeState, error) {
 	state := VolumeState{VolumeRef: ref}
-	volume, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) (*api.CSIVolume, *api.QueryMeta, error) {
-		return c.calls.CSIVolumes().Info(url.PathEscape(ref.Source), options)
-	})
+	volume, err := c.readCSIVolume(ctx, ref)
 	if says(err, "volume not found") {
 		return state, nil
 	}

@@ -1,6 +1,7 @@
 package csidir
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/natefinch/atomic"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
@@ -136,15 +138,11 @@ func (s *shelf) remove(id string, allow func(record) error) error {
 }
 
 func (r record) save(dir string) error {
-	path := filepath.Join(dir, recordFile)
-	draft, err := os.Create(path + ".new")
+	text, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(r), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomic.WriteFile(filepath.Join(dir, recordFile), bytes.NewReader(text))
 }
 
 func missing(err error) bool { return status.Code(err) == codes.NotFound }

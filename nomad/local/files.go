@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/natefinch/atomic"
 )
 
 // longestDir is the longest folder under which the longest socket, a CSI plugin's,
@@ -47,27 +49,20 @@ func makeDir(dir string, mode fs.FileMode) error {
 	return os.Chmod(dir, mode)
 }
 
-// replaceFile swaps in new content at once, and leaves an equal file alone.
-func replaceFile(path string, content []byte, mode fs.FileMode) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
-		return nil
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
-}
-
 func programPath(name string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
+}
+
+// replaceFile swaps in new content at once, and leaves equal content alone. A new file is private until it has its mode.
+func replaceFile(path string, content []byte, mode fs.FileMode) error {
+	if old, err := os.ReadFile(path); err != nil || !bytes.Equal(old, content) {
+		if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(path, mode)
 }

@@ -1,7 +1,7 @@
 // Package local runs the private single-node Nomad of local mode: a server and a
 // client process on loopback, with their keys, configuration and storage plugin.
 // The processes outlive the program that started them, and a later Start adopts
-// them. It knows nothing about spaces or templates.
+// them. Tests can add further clients. It knows nothing about spaces or templates.
 package local
 
 import (

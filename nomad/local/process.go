@@ -18,7 +18,7 @@ const (
 	maxLog    = 10 << 20
 )
 
-// process is one of the two Nomad agents, whether this program started it or an earlier one.
+// process is a Nomad server or client, whether this program started it or an earlier one.
 type process struct {
 	role, program                string
 	configFile, pidFile, logFile string
