@@ -1,6 +1,6 @@
 // Package control gathers Yurt's use cases, one sub-package for each subject. The
-// dashboard and the REST API are two thin faces on these same calls. Every call
-// takes its actor and authorizes it; none knows of HTTP.
+// dashboard and the REST API are two thin faces on these same calls. A call that
+// takes an actor authorizes it, and none knows of HTTP.
 package control
 
 import (
@@ -159,4 +159,9 @@ func (c *Control) lead(ctx context.Context) {
 func IsNomadTrouble(err error) bool {
 	var refusal *nomad.Refusal
 	return errors.Is(err, nomad.ErrUnreachable) || errors.Is(err, nomad.ErrTooManyTails) || errors.As(err, &refusal)
+}
+
+// TOTP returns the use cases of one-time codes.
+func (c *Control) TOTP() accounts.TOTP {
+	return accounts.TOTP{Accounts: c.Accounts, DeriveKey: c.Values.DeriveKey}
 }

@@ -3,16 +3,11 @@ package model
 import (
 	"errors"
 
-	"gorm.io/gorm"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
 // SecretKeyFingerprint tells the key that encrypts this installation's secrets from any other.
 const SecretKeyFingerprint SettingName = "secret_key_fingerprint"
-
-// AllSecrets lists everyone's secrets.
-func (q Queries) AllSecrets() ([]Secret, error) { return all[Secret](q.db) }
 
 // HoldUnfinishedWork readies a restored database. What was under way at the backup has since
 // finished or been called off, so doing it again could erase or restart what people now work in.
@@ -67,10 +62,4 @@ func (tx *Tx) forgetUnclaimed() error {
 		}
 	}
 	return err
-}
-
-// CountAsRunning is Reserve for a space that runs already, so no quota can refuse it.
-func (tx *Tx) CountAsRunning(space *Space) error {
-	return tx.db.Model(&reservation{}).Where("space_id = ?", space.ID).
-		Updates(map[string]any{"held": true, "held_cpu": gorm.Expr("next_cpu"), "held_memory": gorm.Expr("next_memory")}).Error
 }

@@ -36,12 +36,6 @@ func (tx *Tx) SetIdentity(identity *Identity) error {
 	return tx.db.Save(identity).Error
 }
 
-// RemoveTokens revokes every credential of a user.
-func (tx *Tx) RemoveTokens(userID string) error {
-	tx.announce(Changed{Subject: AccessChanged, ID: userID})
-	return tx.db.Where("user_id = ?", userID).Delete(&Token{}).Error
-}
-
 // AfterUpdate is GORM's hook. Whoever saves a user as suspended takes the suspension
 // over from the provider, so that signing in there cannot undo an admin's decision.
 func (u *User) AfterUpdate(db *gorm.DB) error {

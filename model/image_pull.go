@@ -18,11 +18,6 @@ func (q Queries) ImagePull(templateID string) (*ImagePull, error) {
 // ImagePulls lists them all.
 func (q Queries) ImagePulls() ([]ImagePull, error) { return all[ImagePull](q.db) }
 
-// TemplateOfPull finds the template whose images are meant, unless it has been deleted.
-func (q Queries) TemplateOfPull(pull *ImagePull) (*Template, error) {
-	return one[Template](q.db.Where("id = ?", pull.TemplateID), "template", pull.TemplateID)
-}
-
 // AddImagePull stores a template's first pull.
 func (tx *Tx) AddImagePull(pull *ImagePull) error {
 	tx.announce(Changed{Subject: TemplateChanged, ID: pull.TemplateID})

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -97,4 +98,10 @@ func (tx *Tx) refuseSuspended(space *Space) error {
 		return Errorf(ErrForbidden, "%s is suspended, so their spaces cannot start", owner.Username)
 	}
 	return err
+}
+
+// CountAsRunning is Reserve for a space that runs already, so no quota can refuse it.
+func (tx *Tx) CountAsRunning(space *Space) error {
+	return tx.db.Model(&reservation{}).Where("space_id = ?", space.ID).
+		Updates(map[string]any{"held": true, "held_cpu": gorm.Expr("next_cpu"), "held_memory": gorm.Expr("next_memory")}).Error
 }

@@ -1,7 +1,12 @@
 package model
 
-// The built-in roles besides Member and Admin.
+// Role is what a user is trusted with.
+type Role string
+
+// The built-in roles.
 const (
+	Admin   Role = "admin"
+	Member  Role = "member"
 	Author  Role = "author"
 	Auditor Role = "auditor"
 )

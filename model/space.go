@@ -119,6 +119,17 @@ func (s *Space) CanRollBack() bool {
 	return s.RanVersion != 0 && (s.RanVersion != s.Version || !maps.EqualFunc(s.RanVariables, s.Variables, wire.SameValue))
 }
 
+// RunsWell reports whether the space is usable with no complaint, unless about its owner's dotfiles.
+func (s *Space) RunsWell() bool {
+	return s.State == wire.Running && strings.HasPrefix(s.Reason, wire.AllWell)
+}
+
+// Retrying starts the reason of a space, or the trouble of a volume, whose next step keeps failing.
+const Retrying = "Trying again: "
+
+// IsRetrying reports whether the space's next step keeps failing.
+func (s *Space) IsRetrying() bool { return strings.HasPrefix(s.Reason, Retrying) }
+
 // Changed is the announcement that something about the space is new.
 func (s *Space) Changed(subject Subject) Changed {
 	changed := Changed{Subject: subject, ID: s.ID}
@@ -153,93 +164,6 @@ func (q Queries) SpaceNamed(owner, name string) (*Space, error) {
 func (q Queries) HasSpaceNamed(ownerID, name string) (bool, error) {
 	found, err := all[Space](q.db.Select("id").Where("owner_id = ? AND name = ?", ownerID, name))
 	return len(found) > 0, err
-}
-
-// SpaceFilter selects a page of spaces, ordered by name and ID. Empty fields select all that have an owner.
-type SpaceFilter struct {
-	ID                 string
-	WithUnowned        bool // also those in warm pools
-	OwnerID            string
-	OpenTo             string // a user's ID: theirs, and those shared with them
-	Owner, Template    string // names
-	Node, NodePool     string // names, of where they run or last ran
-	State              wire.State
-	Outdated, Unused   bool
-	Search             string // part of the name
-	AfterName, AfterID string
-	Limit              int
-}
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// Spaces lists the spaces that match a filter.
-func (q Queries) Spaces(filter SpaceFilter) ([]Space, error) {
-	return all[Space](q.matching(q.manySpaces(), filter))
-}
-
-// Most of a page shares a few owners and templates, which a join would decode once for each row.
-func (q Queries) manySpaces() *gorm.DB { return q.withParts().Preload("Owner").Preload("Template") }
-
-func (q Queries) matching(query *gorm.DB, filter SpaceFilter) *gorm.DB {
-	query = query.Order("spaces.name, spaces.id")
-	for _, match := range [][2]string{
-		{"spaces.id = ?", filter.ID},
-		{"spaces.owner_id = ?", filter.OwnerID},
-		{"spaces.owner_id = (SELECT id FROM users WHERE username = ?)", filter.Owner},
-		{"spaces.template_id = (SELECT id FROM templates WHERE name = ?)", filter.Template},
-		{"spaces.node = ?", filter.Node},
-		{"spaces.node_pool = ?", filter.NodePool},
-		{"spaces.state = ?", string(filter.State)},
-	} {
-		if match[1] != "" {
-			query = query.Where(match[0], match[1])
-		}
-	}
-	if !filter.WithUnowned {
-		query = query.Where("spaces.owner_id IS NOT NULL")
-	}
-	if filter.OpenTo != "" {
-		query = query.Where("spaces.owner_id = ? OR spaces.id IN (?)", filter.OpenTo, q.guestSpaces(filter.OpenTo))
-	}
-	if filter.Outdated {
-		query = query.Where("(SELECT published FROM templates WHERE id = spaces.template_id) NOT IN (0, spaces.version)")
-	}
-	if filter.Unused {
-		query = query.Where("spaces.id IN (SELECT space_id FROM schedules WHERE unused)")
-	}
-	if filter.Search != "" {
-		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")
-	}
-	if filter.AfterID != "" {
-		query = query.Where("(spaces.name, spaces.id) > (?, ?)", filter.AfterName, filter.AfterID)
-	}
-	if filter.Limit > 0 {
-		query = query.Limit(filter.Limit)
-	}
-	return query
-}
-
-// SpaceStates lists every space with only its ID, OwnerID, Namespace, Wanted and State filled in.
-func (q Queries) SpaceStates() ([]Space, error) {
-	return all[Space](q.db.Select("id", "owner_id", "namespace", "wanted", "state"))
-}
-
-// SpacesPerTemplate counts one user's spaces, or with "" everyone's, by template ID.
-func (q Queries) SpacesPerTemplate(ownerID string) (map[string]int, error) {
-	type count struct {
-		TemplateID string
-		Spaces     int
-	}
-	query := q.db.Model(&Space{}).Select("template_id, count(*) AS spaces").Where("owner_id IS NOT NULL").Group("template_id")
-	if ownerID != "" {
-		query = query.Where("owner_id = ?", ownerID)
-	}
-	rows, err := all[count](query)
-	counts := map[string]int{}
-	for _, row := range rows {
-		counts[row.TemplateID] = row.Spaces
-	}
-	return counts, err
 }
 
 const nameTaken = "there is already a space named %q"

@@ -89,3 +89,9 @@ func (tx *Tx) RemoveLinks(userID string) error {
 func (tx *Tx) MarkUsed(id string, since time.Time) error {
 	return tx.db.Model(&Token{}).Where("id = ? AND (last_used_at IS NULL OR last_used_at < ?)", id, since).Update("last_used_at", Now()).Error
 }
+
+// RemoveTokens revokes every credential of a user.
+func (tx *Tx) RemoveTokens(userID string) error {
+	tx.announce(Changed{Subject: AccessChanged, ID: userID})
+	return tx.db.Where("user_id = ?", userID).Delete(&Token{}).Error
+}

@@ -8,15 +8,6 @@ import (
 	"gorm.io/gorm"
 )
 
-// Role is what a user is trusted with.
-type Role string
-
-// The roles.
-const (
-	Admin  Role = "admin"
-	Member Role = "member"
-)
-
 // User is a person or a program with an account.
 type User struct {
 	ID           string

@@ -49,12 +49,6 @@ func (q Queries) Secrets(userID *string) ([]Secret, error) {
 	return all[Secret](q.scoped("user_id", userID).Order("name"))
 }
 
-// HasSecrets reports whether anything is stored that needs the secret key.
-func (q Queries) HasSecrets() (bool, error) {
-	found, err := all[Secret](q.db.Limit(1))
-	return len(found) > 0, err
-}
-
 // SetSecret adds or replaces a secret.
 func (tx *Tx) SetSecret(secret Secret) error {
 	if err := tx.scoped("user_id", secret.UserID).Delete(&Secret{}, "name = ?", secret.Name).Error; err != nil {
@@ -67,3 +61,6 @@ func (tx *Tx) SetSecret(secret Secret) error {
 func (tx *Tx) RemoveSecret(userID *string, name string) error {
 	return removed(tx.scoped("user_id", userID).Delete(&Secret{}, "name = ?", name), "secret", name)
 }
+
+// AllSecrets lists everyone's secrets.
+func (q Queries) AllSecrets() ([]Secret, error) { return all[Secret](q.db) }

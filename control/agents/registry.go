@@ -155,8 +155,7 @@ func sameButForUse(a, b protocol.Status) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// The caller of attach, record and lose holds the lock.
-
+// attach makes a link the way to a space's agent. The caller holds the lock.
 func (r *Registry) attach(spaceID string, conn link, first report) {
 	if replaced, here := r.agents[spaceID].conn.(*protocol.Conn); here {
 		go replaced.Close()
@@ -165,6 +164,7 @@ func (r *Registry) attach(spaceID string, conn link, first report) {
 	r.set(spaceID, model.AgentChanged, agent{State{Connected: true, AllocID: first.AllocID, Status: *first.Status, Since: time.Now()}, first.OwnerID, conn})
 }
 
+// record takes in a connected agent's next report. The caller holds the lock.
 func (r *Registry) record(spaceID string, next report) {
 	current, subject := r.agents[spaceID], model.UsageChanged
 	if next.Status.Phase != current.Status.Phase || next.Status.Problem != current.Status.Problem {
@@ -175,6 +175,7 @@ func (r *Registry) record(spaceID string, next report) {
 	r.set(spaceID, subject, current)
 }
 
+// lose marks an agent as away. The caller holds the lock.
 func (r *Registry) lose(spaceID string) {
 	r.set(spaceID, model.AgentChanged, agent{State: State{Since: time.Now()}, ownerID: r.agents[spaceID].ownerID})
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,10 +27,8 @@ func (s *Service) Retention(ctx context.Context, who model.Actor) (wire.Retentio
 
 // SetRetention changes how long entries are kept. Older ones go within the hour.
 func (s *Service) SetRetention(ctx context.Context, who model.Actor, asked wire.Retention) (wire.Retention, error) {
-	for _, permission := range []access.Permission{access.ManageSettings, access.ReadAudit} {
-		if err := access.Require(who, permission); err != nil {
-			return asked, err
-		}
+	if err := cmp.Or(access.Require(who, access.ManageSettings), access.Require(who, access.ReadAudit)); err != nil {
+		return asked, err
 	}
 	keep, err := timetable.ParseDuration(asked.Keep)
 	if err == nil && keep != 0 && keep < day {

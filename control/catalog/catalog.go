@@ -118,7 +118,7 @@ func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Template, e
 
 // Watch signals each change to any template, until ctx ends.
 func (s *Service) Watch(ctx context.Context) <-chan struct{} {
-	return s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.Subject == model.TemplateChanged })
+	return s.Hub.Watch(ctx, live.AboutAny(model.TemplateChanged))
 }
 
 func (s *Service) spaceCounts(ctx context.Context, who model.Actor) (map[string]int, error) {

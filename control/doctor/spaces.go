@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -74,8 +73,7 @@ func (e *exam) foundOrphanedJob(ctx context.Context, job nomad.HeldJob) error {
 
 func (e *exam) checkDeletions() {
 	for _, space := range e.spaces {
-		refused := strings.HasPrefix(space.Reason, "Trying again")
-		if space.Wanted != model.WantDeleted || !refused && time.Since(space.WantedAt) < patience {
+		if space.Wanted != model.WantDeleted || !space.IsRetrying() && time.Since(space.WantedAt) < patience {
 			continue
 		}
 		e.found(space.ID, wire.Finding{

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/live"
+	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/internal/plain"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
@@ -21,7 +22,7 @@ const (
 
 // Run keeps a job in Nomad for each template whose images are to be held, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	changed := s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.Subject == model.TemplateChanged })
+	changed := s.Hub.Watch(ctx, live.AboutAny(model.TemplateChanged))
 	for {
 		next := sweepInterval
 		pulls, err := s.DB.Read(ctx).ImagePulls()
@@ -44,7 +45,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // pass takes a pull one step further, records any trouble on it, and says when to look again.
 func (s *Service) pass(ctx context.Context, pull *model.ImagePull) (again time.Duration, err error) {
-	template, err := s.DB.Read(ctx).TemplateOfPull(pull)
+	template, err := s.DB.Read(ctx).Template(pull.TemplateID)
 	var failure error
 	switch {
 	case pull.Released, errors.Is(err, model.ErrNotFound):
@@ -91,9 +92,7 @@ func (s *Service) release(ctx context.Context, pull *model.ImagePull) (gone bool
 
 // isFault tells a template that may not or cannot be pulled, as without its secret or the grant, from passing trouble.
 func isFault(err error) bool {
-	_, diagnosed := errors.AsType[wire.Diagnostics](err)
-	_, refused := errors.AsType[wire.FieldErrors](err)
-	return diagnosed || refused || errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrConflict)
+	return render.IsFault(err) || errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrConflict)
 }
 
 // withdraw takes a job and its secrets out of Nomad. The pull stays, so the job returns once the fault is mended.

@@ -123,3 +123,8 @@ func Follow[T any](ctx context.Context, h *Hub, concerns func(model.Changed) boo
 func About(subject model.Subject, id string) func(model.Changed) bool {
 	return func(changed model.Changed) bool { return changed.Subject == subject && changed.ID == id }
 }
+
+// AboutAny selects every change of some subjects.
+func AboutAny(subjects ...model.Subject) func(model.Changed) bool {
+	return func(changed model.Changed) bool { return slices.Contains(subjects, changed.Subject) }
+}

@@ -147,7 +147,7 @@ func (r *Reconciler) stumble(ctx context.Context, f facts, next step, err error)
 		return r.fail(ctx, f, fmt.Sprintf("%s: %v", what, err))
 	}
 	if next.state != wire.Failed {
-		next.reason = fmt.Sprintf("Trying again: %v", err)
+		next.reason = model.Retrying + err.Error()
 	}
 	return errors.Join(err, r.record(ctx, f, next))
 }
@@ -160,8 +160,5 @@ var startingActions = map[action]string{
 }
 
 func hopeless(err error) bool {
-	var diagnostics wire.Diagnostics
-	var fields wire.FieldErrors
-	return nomad.IsRefusal(err) && !nomad.IsDenial(err) || errors.As(err, &diagnostics) || errors.As(err, &fields) ||
-		errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrForbidden)
+	return nomad.IsRefusal(err) && !nomad.IsDenial(err) || render.IsFault(err) || errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrForbidden)
 }

@@ -1,5 +1,5 @@
-// Package reconcile makes Nomad agree with what is wanted of each space. One pass
-// observes, decides on one step in a pure function, records what to show, and acts.
+// Package reconcile makes Nomad agree with what is wanted of each space and volume. One
+// pass observes, decides on one step in a pure function, records what to show, and acts.
 // It keeps nothing in memory that it needs, so it may be killed at any point.
 package reconcile
 

@@ -42,7 +42,7 @@ func (r *Reconciler) deniedTooLong(f facts, err error) bool {
 }
 
 func decideLetDown(f facts) step {
-	next := showing(wire.Starting, "Trying again: on node %s, %s", f.job.Alloc.Node, f.job.Alloc.Reason)
+	next := showing(wire.Starting, model.Retrying+"on node %s, %s", f.job.Alloc.Node, f.job.Alloc.Reason)
 	if f.now.Sub(f.renderedAt) < letDownPause {
 		return next.polling()
 	}

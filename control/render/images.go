@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -46,7 +45,7 @@ func (r *Renderer) Images(ctx context.Context, template *model.Template) (*Image
 		space.Variables = source.Samples()
 		maps.Copy(space.Variables, chosen)
 		_, result, err := r.evaluate(ctx, source.WithoutRules(), space)
-		if i > 0 && isFault(err) {
+		if i > 0 && IsFault(err) {
 			continue // a choice that goes only with other values
 		}
 		if err != nil {
@@ -59,12 +58,6 @@ func (r *Renderer) Images(ctx context.Context, template *model.Template) (*Image
 		images.add(result.Job.Images(defaults), madeUpTexts(source, chosen))
 	}
 	return images, nil
-}
-
-func isFault(err error) bool {
-	var diagnostics wire.Diagnostics
-	var fields wire.FieldErrors
-	return errors.As(err, &diagnostics) || errors.As(err, &fields)
 }
 
 func choicesOf(source *templates.Template) []wire.Values {

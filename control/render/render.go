@@ -230,3 +230,10 @@ func Diagnose(source *templates.Template, severity wire.Severity, fault nomad.Fa
 	diagnostic.Severity, diagnostic.Message, diagnostic.Hint = severity, fault.Message, fault.Hint
 	return diagnostic
 }
+
+// IsFault reports whether a render failed because of its template or its values.
+func IsFault(err error) bool {
+	_, diagnosed := errors.AsType[wire.Diagnostics](err)
+	_, refused := errors.AsType[wire.FieldErrors](err)
+	return diagnosed || refused
+}

@@ -131,7 +131,7 @@ func (s *Service) List(ctx context.Context, who model.Actor) ([]wire.Rollout, er
 
 // Watch signals each change to any rollout, until ctx ends.
 func (s *Service) Watch(ctx context.Context) <-chan struct{} {
-	return s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.Subject == model.RolloutChanged })
+	return s.Hub.Watch(ctx, live.AboutAny(model.RolloutChanged))
 }
 
 // Follow yields a rollout now, and again after each change, until ctx ends.

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -19,9 +19,7 @@ const retryInterval = 2 * time.Second
 
 // Run carries out rollouts until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	changed := s.Hub.Watch(ctx, func(changed model.Changed) bool {
-		return changed.Subject == model.RolloutChanged || changed.Subject == model.SpaceChanged
-	})
+	changed := s.Hub.Watch(ctx, live.AboutAny(model.RolloutChanged, model.SpaceChanged))
 	for {
 		ids, err := s.DB.Read(ctx).BusyRollouts()
 		for _, id := range ids {
@@ -164,7 +162,7 @@ func outcome(space *model.Space) (wire.StepState, string) {
 	switch {
 	case space.State == wire.Stopped:
 		return wire.StepDone, "It stays stopped"
-	case space.State == wire.Running && strings.HasPrefix(space.Reason, wire.AllWell):
+	case space.RunsWell():
 		return wire.StepDone, "It is running"
 	case space.State.Settled():
 		return wire.StepFailed, space.Reason

@@ -39,7 +39,7 @@ func (s *Service) Edit(ctx context.Context, who model.Actor, ref string, edit wi
 		return strings.Join(notes, "; "), nil
 	})
 	if err == nil && edit.Name != nil {
-		s.Agents.Refresh(ctx, model.SpaceFilter{Owner: view.Owner, Search: view.Name})
+		s.Agents.Refresh(ctx, model.SpaceFilter{ID: view.ID})
 	}
 	return view, err
 }

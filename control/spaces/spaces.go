@@ -1,12 +1,10 @@
-// Package spaces owns what people ask of spaces. A request only validates and
-// records what is wanted; the reconciler then makes Nomad agree.
+// Package spaces owns what people ask of spaces: to see, change, share and enter them. A change
+// only validates and records what is wanted; the reconciler then makes Nomad agree.
 package spaces
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -18,8 +16,6 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
-
-const defaultPage = 100
 
 // Service is the use cases of spaces. Wherever one takes a ref, that is a space's
 // ID, the name of one of the caller's spaces, or NAME@OWNER.
@@ -76,42 +72,6 @@ func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Sp
 		return wire.Space{}, err
 	}
 	return s.viewFor(who, space), nil
-}
-
-// List returns a page of the caller's spaces and those shared with them, or on request of all that they may see.
-func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQuery) (wire.Page[wire.Space], error) {
-	page := wire.Page[wire.Space]{Items: []wire.Space{}}
-	if err := access.SignedIn(who); err != nil {
-		return page, err
-	}
-	if query.Limit <= 0 {
-		query.Limit = defaultPage
-	}
-	filter := model.SpaceFilter{
-		Owner: names.Fold(query.Owner), Template: names.Fold(query.Template), Search: names.Fold(query.Search),
-		Node: strings.TrimSpace(query.Node), NodePool: strings.TrimSpace(query.Pool),
-		State: query.State, Outdated: query.Outdated, Unused: query.Unused, Limit: query.Limit + 1, // the extra one shows whether a page follows
-	}
-	if wantsOthers := query.All || query.Owner != ""; !wantsOthers || !access.SeesAll(who) {
-		filter.OpenTo = who.UserID
-	}
-	if query.Cursor != "" {
-		position, err := base64.RawURLEncoding.DecodeString(query.Cursor)
-		if filter.AfterName, filter.AfterID, _ = strings.Cut(string(position), "/"); err != nil || filter.AfterID == "" {
-			return page, wire.FieldErrors{"cursor": "is not the next of an earlier page"}
-		}
-	}
-	spaces, err := s.Memos.pages.Get(ctx, filter)
-	if len(spaces) > query.Limit {
-		spaces = spaces[:query.Limit]
-		last := spaces[len(spaces)-1]
-		page.Next = base64.RawURLEncoding.EncodeToString([]byte(last.Name + "/" + last.ID))
-	}
-	page.Items = slices.Grow(page.Items, len(spaces))
-	for _, space := range spaces {
-		page.Items = append(page.Items, s.viewFor(who, space))
-	}
-	return page, err
 }
 
 // Events returns a space's timeline, newest first.

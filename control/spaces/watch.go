@@ -15,9 +15,7 @@ import (
 // Watch signals each change to any space that who may see, until ctx ends.
 func (s *Service) Watch(ctx context.Context, who model.Actor) <-chan struct{} {
 	if access.SeesAll(who) {
-		return s.Hub.Watch(ctx, func(changed model.Changed) bool {
-			return changed.Subject == model.TemplateChanged || changed.Subject == model.SpaceChanged
-		})
+		return s.Hub.Watch(ctx, live.AboutAny(model.TemplateChanged, model.SpaceChanged))
 	}
 	// While it is unknown which spaces are shared with who, a change to any may concern them.
 	var shared atomic.Pointer[[]string]
@@ -46,4 +44,13 @@ func (s *Service) Watch(ctx context.Context, who model.Actor) <-chan struct{} {
 // timeline, until ctx ends. A deleted space ends the sequence with model.ErrNotFound.
 func (s *Service) Follow(ctx context.Context, who model.Actor, id string) iter.Seq2[wire.Space, error] {
 	return live.Follow(ctx, s.Hub, live.About(model.SpaceChanged, id), func() (wire.Space, error) { return s.Get(ctx, who, id) })
+}
+
+// WatchAround signals each change to the space with this ID and each report of its agent, until ctx ends.
+// It also signals the changes of templates, which make a space outdated, and of volumes.
+func (s *Service) WatchAround(ctx context.Context, who model.Actor, id string) <-chan struct{} {
+	return s.Hub.WatchWithUsage(ctx, id, func(changed model.Changed) bool {
+		return changed.Subject == model.TemplateChanged ||
+			changed.ID == id || changed.Subject == model.VolumeChanged && access.Sees(who, changed.OwnerID)
+	})
 }

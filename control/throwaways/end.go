@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -18,7 +19,7 @@ const (
 
 // Run ends the throwaways whose time is up or whose client is gone, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	changed := s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.Subject == model.ThrowawayChanged })
+	changed := s.Hub.Watch(ctx, live.AboutAny(model.ThrowawayChanged))
 	// While no server ran, no client could hold on.
 	lenientUntil := model.Now().Add(reconnectGrace)
 	for {

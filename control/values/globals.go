@@ -1,5 +1,6 @@
 // Package values owns what admins and users set for templates to read: globals,
-// secrets, and the defaults of every job.
+// secrets, and the defaults of every job. It holds the server's secret key, so it
+// also seals texts and derives keys for other packages.
 package values
 
 import (

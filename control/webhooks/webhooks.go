@@ -3,6 +3,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -41,10 +42,8 @@ func (s *Service) key(id string) webhook.Key { return s.Values.DeriveKey("webhoo
 // Create adds a webhook. The reply is the only place where its secret appears.
 func (s *Service) Create(ctx context.Context, who model.Actor, request wire.NewWebhook) (wire.Webhook, error) {
 	// Its receiver learns all that the audit log tells.
-	for _, permission := range []access.Permission{access.ManageSettings, access.ReadAudit} {
-		if err := access.Require(who, permission); err != nil {
-			return wire.Webhook{}, err
-		}
+	if err := cmp.Or(access.Require(who, access.ManageSettings), access.Require(who, access.ReadAudit)); err != nil {
+		return wire.Webhook{}, err
 	}
 	hook, err := checked(request)
 	if err != nil {
@@ -123,7 +122,7 @@ func (s *Service) Deliveries(ctx context.Context, who model.Actor, name string) 
 
 // Watch signals each change to any webhook or its deliveries, until ctx ends.
 func (s *Service) Watch(ctx context.Context) <-chan struct{} {
-	return s.Hub.Watch(ctx, func(changed model.Changed) bool { return changed.Subject == model.WebhookChanged })
+	return s.Hub.Watch(ctx, live.AboutAny(model.WebhookChanged))
 }
 
 // Test sends one event ahead of those that wait, tries it once, and returns what came of it.
@@ -139,7 +138,7 @@ func (s *Service) Test(ctx context.Context, who model.Actor, name string) (wire.
 	if err != nil {
 		return wire.Delivery{}, err
 	}
-	for range s.Hub.Each(ctx, func(changed model.Changed) bool { return changed.Subject == model.WebhookChanged }) {
+	for range s.Hub.Each(ctx, live.AboutAny(model.WebhookChanged)) {
 		if delivery, err = s.DB.Read(ctx).Delivery(delivery.ID); err != nil {
 			return wire.Delivery{}, err
 		}
