@@ -79,7 +79,8 @@ func (tx *Tx) RemoveSignIns(userID, keep string) error {
 	return tx.db.Where("user_id = ? AND kind <> ? AND id <> ?", userID, APIToken, keep).Delete(&Token{}).Error
 }
 
-// RemoveLinks ends a user's unused sign-in links.
+// RemoveLinks ends a user's unused sign-in links. Call it when their power may have grown,
+// since whoever made a link may hold less than it would now give.
 func (tx *Tx) RemoveLinks(userID string) error {
 	tx.announce(Changed{Subject: AccessChanged, ID: userID})
 	return tx.db.Where("user_id = ? AND kind = ?", userID, SignInLink).Delete(&Token{}).Error

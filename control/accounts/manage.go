@@ -130,7 +130,6 @@ func setRole(tx *model.Tx, user *model.User, role model.Role) error {
 		return err
 	}
 	user.Role = role
-	// Whoever made a link for the old role may hold less than the new one.
 	return tx.RemoveLinks(user.ID)
 }
 

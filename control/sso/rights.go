@@ -38,6 +38,9 @@ func (s *Service) followRole(tx *model.Tx, user *model.User, claims oidc.Claims)
 	if errors.Is(err, model.ErrConflict) { // the last admin stays one
 		return nil
 	}
+	if err != nil {
+		return err
+	}
 	*user = changed
-	return err
+	return tx.RemoveLinks(user.ID)
 }

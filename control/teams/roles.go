@@ -47,15 +47,32 @@ func (s *Service) SetRole(ctx context.Context, who model.Actor, typed string, ed
 		if err != nil {
 			return err
 		}
-		if _, err := findRole(tx.Queries, who, name); err != nil && !errors.Is(err, model.ErrNotFound) {
+		old, err := findRole(tx.Queries, who, name)
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
 		role := &model.CustomRole{Name: model.Role(name), Permissions: model.SetOf(edit.Permissions...)}
 		if err := access.MayHandOut(who, role.Permissions); err != nil {
 			return err
 		}
-		return tx.SaveRole(role)
+		if err := tx.SaveRole(role); err != nil || old == nil {
+			return err
+		}
+		return endLinksIfWider(tx, old, role)
 	})
+}
+
+func endLinksIfWider(tx *model.Tx, old, role *model.CustomRole) error {
+	if !slices.ContainsFunc(role.Permissions.Names(), func(name string) bool { return !old.Permissions.Has(name) }) {
+		return nil
+	}
+	holders, err := tx.UsersWithRole(role.Name)
+	for _, holder := range holders {
+		if err := tx.RemoveLinks(holder.ID); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // DeleteRole removes a custom role that nobody has.
