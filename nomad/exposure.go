@@ -18,6 +18,8 @@ type Exposure struct {
 	Risks []wire.Risk
 	// Shared describes each piece of storage that the job mounts and the space does not own.
 	Shared []string
+	// Exclusive names those of its volumes that no other job can have meanwhile.
+	Exclusive []string
 }
 
 // A driver that is not listed is taken to isolate nothing.
@@ -63,9 +65,21 @@ func (e *Exposure) share(what string, readOnly bool) {
 
 func (e *Exposure) sharedVolume(request *api.VolumeRequest, source string) {
 	e.share(fmt.Sprintf("volume %q", source), request.ReadOnly)
+	if excludesOthers(request) {
+		e.Exclusive = append(e.Exclusive, source)
+	}
 	if request.Type != CSIVolume && !request.ReadOnly {
 		e.Risks = append(e.Risks, wire.Risk{Kind: wire.HostPath, Detail: fmt.Sprintf("it writes to the shared host volume %q", source)})
 	}
+}
+
+// excludesOthers goes by what Nomad enforces: many jobs may have a host volume as "single-node-writer", but not a CSI volume.
+func excludesOthers(request *api.VolumeRequest) bool {
+	if request.Type != CSIVolume {
+		return request.AccessMode == string(api.HostVolumeAccessModeSingleNodeSingleWriter)
+	}
+	return strings.HasPrefix(request.AccessMode, "single-node-") ||
+		request.AccessMode == string(api.CSIVolumeAccessModeMultiNodeSingleWriter) && !request.ReadOnly
 }
 
 // runTimeValues expands the references that the node will fill in from the job itself.

@@ -70,7 +70,8 @@ func (in Inputs) Digest(shared []string) string {
 // Current reports whether a space with this recipe would be rendered the same from these inputs.
 func (in Inputs) Current(recipe model.Recipe) bool { return recipe.Digest == in.Digest(recipe.Shared) }
 
-// Warm renders a space that has no owner. It refuses what only the rendered job shows to depend on one.
+// Warm renders a space that has no owner. It refuses what only the rendered job shows to depend on one,
+// or to stand in others' way.
 func (r *Renderer) Warm(ctx context.Context, source *templates.Template, space *model.Space, in Inputs) (*Result, model.Recipe, error) {
 	if source.RulesApply(space.Variables, space.Variables) {
 		source = source.WithoutRules()
@@ -83,6 +84,10 @@ func (r *Renderer) Warm(ctx context.Context, source *templates.Template, space *
 		if use.Scope == wire.PerUser {
 			return nil, model.Recipe{}, model.Errorf(model.ErrInvalid, "%s", templates.OwnersVolume(use.Name))
 		}
+	}
+	if held := result.Exposure.Exclusive; len(held) > 0 {
+		return nil, model.Recipe{}, model.Errorf(model.ErrInvalid,
+			"only one space at a time can have volume %q, and a warm one would keep it from everyone", held[0])
 	}
 	job, err := result.Job.Encode()
 	if err == nil && templates.ReadsJobName(string(job)) {

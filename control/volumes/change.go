@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -73,6 +74,14 @@ func refuseIf(volume *model.Volume, verb, why string) error {
 	return model.Errorf(model.ErrConflict, "volume %q cannot %s: %s", volume.Name, verb, why)
 }
 
+// refuseIfWarm names the remedy, since nobody can see or stop a warm space.
+func refuseIfWarm(volume *model.Volume, verb string) error {
+	if !slices.ContainsFunc(volume.Spaces, func(space model.Space) bool { return space.OwnerID == nil }) {
+		return nil
+	}
+	return refuseIf(volume, verb, "warm spaces use it; set the size of their template's pool to 0, and wait until they are gone")
+}
+
 // Grow asks for a volume to become bigger, in place.
 func (s *Service) Grow(ctx context.Context, who model.Actor, ref string, growth wire.Growth) (wire.Volume, error) {
 	abilities, err := s.Abilities(ctx, who, ref)
@@ -130,6 +139,9 @@ func (s *Service) DeleteSnapshot(ctx context.Context, who model.Actor, id string
 // Delete asks for a volume that no space uses to be erased with its snapshots.
 func (s *Service) Delete(ctx context.Context, who model.Actor, ref string) (wire.Volume, error) {
 	return s.change(ctx, who, ref, func(tx *model.Tx, volume *model.Volume) error {
+		if err := refuseIfWarm(volume, "be deleted"); err != nil {
+			return err
+		}
 		if len(volume.Spaces) > 0 {
 			return refuseIf(volume, "be deleted", "space "+volume.Spaces[0].FullName()+" uses it")
 		}

@@ -90,6 +90,9 @@ func replace(tx *model.Tx, heir *model.Volume) error {
 }
 
 func handOver(tx *model.Tx, from, to *model.Volume) error {
+	if err := refuseIfWarm(from, "be restored"); err != nil {
+		return err
+	}
 	for _, user := range from.Spaces {
 		if !AtRest(&user) {
 			return refuseIf(from, "be restored", "stop space "+user.FullName()+" first, since it uses it")
