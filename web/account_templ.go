@@ -108,7 +108,7 @@ func accountView(a account) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = secretsCard("/account", "Your secrets", "A template that is granted one of these gets it in your spaces, in place of a global secret of the same name.", a.secrets).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = secretsCard("/account", "Your secrets", "A template that is granted one of these gets it in your spaces, in place of a global secret of the same name.", a.secrets, true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

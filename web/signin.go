@@ -2,12 +2,14 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
+	"github.com/mileusna/useragent"
 
 	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/model"
@@ -60,7 +62,16 @@ func (d dashboard) signIn(r request) error {
 }
 
 func (r request) origin() accounts.Origin {
-	return accounts.Origin{Address: r.RealIP(), Browser: r.Request().UserAgent()}
+	return accounts.Origin{Address: r.RealIP(), Browser: browserName(r.Request().UserAgent())}
+}
+
+// browserName makes something like "Firefox 140 on Linux" of a User-Agent header.
+func browserName(header string) string {
+	agent := useragent.Parse(header)
+	if agent.OS == "" || agent.VersionNo.Major == 0 {
+		return header
+	}
+	return fmt.Sprintf("%s %d on %s", agent.Name, agent.VersionNo.Major, agent.OS)
 }
 
 // admit lets the browser in with a session, or asks for the code that a challenge needs.

@@ -84,7 +84,7 @@ func (d dashboard) beginLink(r request) error {
 func (d dashboard) finishSSO(r request) error {
 	back := sso.Return{
 		State: r.QueryParam("state"), Code: r.QueryParam("code"), Refusal: r.QueryParam("error"),
-		Address: r.RealIP(), Browser: r.Request().UserAgent(),
+		Address: r.RealIP(), Browser: browserName(r.Request().UserAgent()),
 	}
 	spent := d.tripCookie("", -1)
 	if cookie, err := r.Cookie(spent.Name); err == nil {

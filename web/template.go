@@ -3,17 +3,20 @@ package web
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
@@ -25,6 +28,13 @@ var templateTabs = []ui.Link{
 	{Label: "Images", URL: "/images"},
 	{Label: "History", URL: "/history"},
 	{Label: "Settings", URL: "/settings"},
+}
+
+// templateTabsFor leaves the preview out for those who may only look, since it has Nomad plan a job.
+func templateTabsFor(ctx context.Context) []ui.Link {
+	return slices.DeleteFunc(slices.Clone(templateTabs), func(tab ui.Link) bool {
+		return tab.URL == "/preview" && !ui.Can(ctx, access.ManageTemplates)
+	})
 }
 
 func (d dashboard) templateRoutes(g *echo.Group) {

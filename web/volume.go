@@ -62,13 +62,24 @@ type volumeDetails struct {
 	places    []ui.Option // where it could be attached
 }
 
+func offersChanges(r request, volume wire.Volume) bool {
+	switch {
+	case volume.State == wire.Erasing:
+		return false
+	case volume.Scope == wire.Shared:
+		return access.Can(r.who, access.ManageSharedVolumes)
+	case volume.Owner == r.who.Name:
+		return ui.CanCreate(r.ctx)
+	}
+	return access.Can(r.who, access.ManageSpaces)
+}
+
 func (d dashboard) volumePage(r request) (templ.Component, error) {
 	volume, err := d.Volumes.Get(r.ctx, r.who, r.Param("volume"))
 	if err != nil {
 		return nil, err
 	}
-	v := volumeDetails{Volume: volume, canManage: volume.Scope != wire.Shared || access.Can(r.who, access.ManageSharedVolumes)}
-	v.canManage = v.canManage && volume.State != wire.Erasing
+	v := volumeDetails{Volume: volume, canManage: offersChanges(r, volume)}
 	ctx, cancel := context.WithTimeout(r.ctx, abilitiesPatience)
 	defer cancel()
 	if v.lacks, err = d.Volumes.Abilities(ctx, r.who, volume.ID); err != nil {

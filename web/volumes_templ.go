@@ -408,7 +408,8 @@ func volumesWithSnapshots(volumes []wire.Volume) templ.Component {
 	})
 }
 
-const exampleSpec = `type         = "csi"
+const exampleSpec = `name         = "datasets"
+type         = "csi"
 plugin_id    = "nfs"
 capacity_min = "100GiB"
 capability {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"slices"
 
 	"github.com/yurt-spaces/yurt/control/access"
 )
@@ -11,19 +12,35 @@ type section struct {
 	needs             access.Permission // empty for everyone
 }
 
-var sections = []section{
-	{"Spaces", "/spaces", "terminal", ""},
-	{"Templates", "/templates", "layers", ""},
-	{"Volumes", "/volumes", "disk", ""},
-	{"Cluster", "/cluster", "servers", access.ManageCluster},
-	{"Rollouts", "/rollouts", "restart", access.ManageSpaces},
-	{"Doctor", "/doctor", "pulse", access.ManageSettings},
-	{"Users", "/users", "people", access.ManageUsers},
-	{"Groups and roles", "/groups", "key", access.ManageUsers},
-	{"Quotas", "/quotas", "gauge", access.ManageUsers},
-	{"Audit log", "/audit", "list", access.ReadAudit},
-	{"Webhooks", "/webhooks", "external", access.ManageSettings},
-	{"Settings", "/settings", "sliders", access.ManageSettings},
+// A sectionGroup is a part of the navigation. The first has no title.
+type sectionGroup struct {
+	title    string
+	sections []section
+}
+
+var navigation = []sectionGroup{
+	{"", []section{
+		{"Spaces", "/spaces", "terminal", ""},
+		{"Templates", "/templates", "layers", ""},
+		{"Volumes", "/volumes", "disk", ""},
+	}},
+	{"Team", []section{
+		{"Users", "/users", "people", access.ManageUsers},
+		{"Groups and roles", "/groups", "key", access.ManageUsers},
+		{"Quotas", "/quotas", "gauge", access.ManageUsers},
+		{"Audit log", "/audit", "list", access.ReadAudit},
+	}},
+	{"System", []section{
+		{"Cluster", "/cluster", "servers", access.ManageCluster},
+		{"Rollouts", "/rollouts", "restart", access.ManageSpaces},
+		{"Doctor", "/doctor", "pulse", access.ManageSettings},
+		{"Webhooks", "/webhooks", "external", access.ManageSettings},
+		{"Settings", "/settings", "sliders", access.ManageSettings},
+	}},
+}
+
+func (g sectionGroup) shown(ctx context.Context) []section {
+	return slices.DeleteFunc(slices.Clone(g.sections), func(s section) bool { return !s.shown(ctx) })
 }
 
 func (s section) shown(ctx context.Context) bool {

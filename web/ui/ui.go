@@ -51,6 +51,11 @@ func CanRead(ctx context.Context, permission access.Permission) bool {
 	return access.CanRead(visitor.From(ctx), permission)
 }
 
+// CanCreate reports whether the visitor may have spaces at all, which an auditor may not.
+func CanCreate(ctx context.Context) bool {
+	return access.Within(visitor.From(ctx), access.ScopeSpaces) == nil
+}
+
 // Sentence starts a message with a capital.
 func Sentence(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
