@@ -45,6 +45,7 @@ type agent struct {
 	env        process.Environment
 	phase      protocol.Phase
 	prepared   bool
+	hadOwner   bool // under this agent or an earlier one in its task
 	problems   struct{ prepare, dotfiles, startup, shutdown string }
 	ports      []int
 	usage      protocol.Usage
@@ -62,6 +63,7 @@ func newAgent(ownsNamespace bool) *agent {
 	}
 	a.apps = setup.NewApps(a.changed)
 	a.terminals = terminal.NewSet(a.changed, a.touch)
+	a.hadOwner = ownerIsMarked()
 	a.busy()
 	a.env = a.taskEnv
 	return a
@@ -126,11 +128,14 @@ func (a *agent) configure(config protocol.Config) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	first := a.phase == ""
-	switch wasOwned := !first && !a.config.Unowned; {
-	case wasOwned && config.Unowned:
-		return // it was written before the claim, and overtaken
-	case !wasOwned && !config.Unowned:
-		close(a.owned)
+	if !config.Unowned {
+		a.own()
+	} else if a.hadOwner {
+		// It was overtaken by the claim, or comes from a database that is older than that.
+		if first {
+			a.phase, a.prepared = protocol.PhaseStarting, true
+		}
+		return
 	}
 	if first {
 		a.phase = firstPhase(config)

@@ -5,6 +5,8 @@ package agent
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -20,6 +22,30 @@ func (a *agent) prepare(ctx context.Context) {
 	err := runner.Script(ctx, "the prepare script", config.Prepare)
 	a.note(&a.problems.prepare, err)
 	a.update(func() { a.prepared = err == nil })
+}
+
+// ownerMark is a file that outlasts a restart of the task, so that the next agent cannot pass the space off as warm.
+func ownerMark() string {
+	if dir := os.Getenv(envSecretsDir); dir != "" {
+		return filepath.Join(dir, "yurt_owned")
+	}
+	return ""
+}
+
+func ownerIsMarked() bool {
+	_, err := os.Stat(ownerMark())
+	return err == nil
+}
+
+// own notes that the space has an owner. The caller holds the lock.
+func (a *agent) own() {
+	select {
+	case <-a.owned:
+	default:
+		a.hadOwner = true
+		_ = os.WriteFile(ownerMark(), nil, 0o600) // a task that may not write there still serves its owner
+		close(a.owned)
+	}
 }
 
 // stayWarm waits for the space to have an owner, and reports whether it got one.

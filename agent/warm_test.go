@@ -3,6 +3,7 @@
 package agent_test
 
 import (
+	"syscall"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
@@ -30,5 +31,18 @@ func TestAWarmAgentServesOnlyItsOwner(t *testing.T) {
 	s.reconnect()
 	if got := s.ready().sh("echo $WHO; cat log"); got != "ana\nprepare nobody\nstartup ana\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestARestartedAgentKnowsThatItsSpaceHadAnOwner(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	s.launch("run").ready()
+	check(s.agent.Process.Signal(syscall.SIGKILL))
+	s.exitCode()
+	s.forgetAgent()
+	s.config.Unowned = true
+	if status := s.launch("run").inPhase(protocol.PhaseStarting); !status.Prepared {
+		t.Errorf("it reports %+v", status)
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net"
@@ -8,13 +9,12 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -51,7 +51,7 @@ func (m *meter) before(b *testing.B, nomadAddress string) string {
 }
 
 // benchBurst starts and stops many spaces at once, then their own jobs submitted straight
-// to Nomad. A bare job counts as started when Nomad says that it runs. One 429 fails it.
+// to Nomad. Such a job counts as started when its agent dials a loopback port. One 429 fails it.
 func benchBurst(b *testing.B, t *table) {
 	n, seen := nomadtest.Start(b, nomadtest.Options{}), &meter{}
 	s := startServer(b, serverOptions{Env: []string{"NOMAD_ADDR=" + seen.before(b, n.Address), "NOMAD_TOKEN=" + n.Token}})
@@ -99,30 +99,48 @@ func benchBurst(b *testing.B, t *table) {
 }
 
 func burstBare(b *testing.B, nomad *api.Client, jobs []*api.Job, times timings) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))(b)
+	defer listener.Close()
+	each := func(call func(*api.Job) error) {
+		var calls errgroup.Group
+		calls.SetLimit(16) // as many as Yurt makes at once
+		for _, job := range jobs {
+			calls.Go(func() error { return call(job) })
+		}
+		check(b, calls.Wait())
+	}
 	awaitRunning := func(want int) {
 		await.Until(b, "the bare jobs have settled", func() error {
 			allocs, _, err := nomad.Allocations().List(&api.QueryOptions{Filter: `JobID contains "bare-" and ClientStatus == "running"`})
 			if err == nil && len(allocs) != want {
-				time.Sleep(80 * time.Millisecond) // asking more often would slow Nomad down
 				return fmt.Errorf("%d run", len(allocs))
 			}
 			return err
 		})
 	}
+	// An agent that gets no answer dials again after ten seconds, so each is told apart by its token.
+	dialled := map[string]bool{}
 	times.measure("bare-start", func() {
-		for _, job := range jobs {
-			job.SetMeta("run", strconv.FormatInt(time.Now().UnixNano(), 10))
+		each(func(job *api.Job) error {
+			job.TaskGroups[0].Tasks[0].Env["YURT_AGENT_URL"] = "http://" + listener.Addr().String()
 			_, _, err := nomad.Jobs().Register(job, nil)
-			check(b, err)
+			return err
+		})
+		for len(dialled) < len(jobs) {
+			conn := must(listener.Accept())(b)
+			b.Cleanup(func() { conn.Close() })
+			if request, err := http.ReadRequest(bufio.NewReader(conn)); err == nil {
+				dialled[request.Header.Get("Authorization")] = true
+			}
 		}
-		awaitRunning(len(jobs))
 	})
+	awaitRunning(len(jobs))
 	rest()
 	times.measure("bare-stop", func() {
-		for _, job := range jobs {
+		each(func(job *api.Job) error {
 			_, _, err := nomad.Jobs().Deregister(*job.ID, false, nil)
-			check(b, err)
-		}
+			return err
+		})
 		awaitRunning(0)
 	})
 }

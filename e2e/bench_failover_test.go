@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 	"time"
-
 )
 
 // benchFailover times from kill -9 until a terminal answers again, and until the operations under way have finished.

@@ -98,6 +98,9 @@ func (s *Service) Drain(ctx context.Context, who model.Actor, ref string, drain 
 		return wire.NodeImpact{}, err
 	}
 	impact, err := s.forecast(ctx, who, node.ID)
+	if err != nil {
+		err = fmt.Errorf("node %s is now out of service, but is not being drained: %w", node.Name, err)
+	}
 	return impact.NodeImpact, s.record(ctx, who, err, func(tx *model.Tx) error {
 		if err := s.vacate(tx, impact, "drained", hasShutdownScript); err != nil {
 			return err

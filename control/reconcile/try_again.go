@@ -16,8 +16,9 @@ const (
 )
 
 // letDown reports whether the current run could not start because a server or a storage plugin was away.
+// A warm space just fails: its pool makes another, and says why if that keeps happening.
 func (f facts) letDown() bool {
-	return f.space.Wanted == model.WantRunning && f.submitted() && f.job.Alloc != nil && f.job.Alloc.Current && f.job.Alloc.LetDown
+	return f.space.OwnerID != nil && f.space.Wanted == model.WantRunning && f.submitted() && f.job.Alloc != nil && f.job.Alloc.Current && f.job.Alloc.LetDown
 }
 
 // firstLetDown is when the present series of such runs began. A new server starts the count afresh.
