@@ -148,6 +148,7 @@ func (c *Control) Run(ctx context.Context) error {
 }
 
 func (c *Control) lead(ctx context.Context) {
+	c.Pools.Doubt(ctx)
 	var loops sync.WaitGroup
 	for _, run := range []func(context.Context){c.Reconciler.Run, c.Rollouts.Run, c.Schedules.Run, c.Webhooks.Run, c.Audit.Run, c.Nodes.Run, c.Images.Run, c.Throwaways.Run, c.Pools.Run, c.SSO.Run} {
 		loops.Go(func() { run(ctx) })

@@ -155,7 +155,7 @@ func (c *chaos) checkNothingUnknown() error {
 	ctx, nomad := c.t.Context(), c.cluster.API()
 	spaces, spacesErr := c.admin.Spaces(ctx, wire.SpaceQuery{All: true})
 	volumes, volumesErr := c.admin.Volumes(ctx, true)
-	known := c.leftToTheDoctor()
+	var known []string
 	for _, space := range spaces {
 		known = append(known, space.Job.ID)
 	}
@@ -184,14 +184,14 @@ func (c *chaos) checkNothingUnknown() error {
 	return err
 }
 
-// leftToTheDoctor is for a warm space whose job was ended by hand while no server watched. It looks just like
-// one that somebody claimed and stopped before a backup was restored, so Yurt must report it rather than erase it.
-func (c *chaos) leftToTheDoctor() []string {
-	if len(c.struckWarm) == 0 {
-		return nil
+// eraseStrays does as an admin would with the volumes that were kept from warm spaces in doubt.
+func (c *chaos) eraseStrays() {
+	for _, volume := range must(c.admin.Volumes(c.t.Context(), true))(c.t) {
+		if volume.Owner == "" {
+			c.count("seen: a volume kept from a warm space")
+			must(c.admin.DeleteVolume(c.t.Context(), volume.ID, client.NoWait))(c.t)
+		}
 	}
-	checkup, _ := c.admin.Checkup(c.t.Context()) // without it nothing is excused
-	return slices.DeleteFunc(slices.Clone(c.struckWarm), func(id string) bool { return !strings.Contains(fmt.Sprint(checkup.Findings), id) })
 }
 
 // showThatEachCheckCanFail does harm behind the ledgers' back, and so comes last.
@@ -221,9 +221,17 @@ func (c *chaos) showThatEachCheckCanFail() {
 	wantComplaint(c.checkNothingUnknown(), "accounts for /v1/jobs stray")
 
 	before := c.gauges(c.servers[0], true)
-	for range 2 * leakAllowance["process_open_fds"] {
-		stream := must(c.get(c.servers[0], "/api/v1/spaces/"+e.ID+"/watch"))(t)
-		defer stream.Close()
+	// Connections that were still closing count in the first reading, so the leak goes on until it outweighs them.
+	var leaked error
+	for range 6 {
+		for range leakAllowance["process_open_fds"] {
+			stream := must(c.get(c.servers[0], "/api/v1/spaces/"+e.ID+"/watch"))(t)
+			defer stream.Close()
+		}
+		leaked = leaks(before, c.gauges(c.servers[0], true))
+		if text := fmt.Sprint(leaked); strings.Contains(text, "go_goroutines") && strings.Contains(text, "process_open_fds") {
+			break
+		}
 	}
-	wantComplaint(leaks(before, c.gauges(c.servers[0], true)), "go_goroutines grew", "process_open_fds grew")
+	wantComplaint(leaked, "go_goroutines grew", "process_open_fds grew")
 }

@@ -9,7 +9,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -122,13 +121,6 @@ func (c *chaos) endJob(random *rand.Rand, purge bool) bool {
 	evals, _, err := jobs.Evaluations(alloc.JobID, inSpaces)
 	if err != nil || slices.ContainsFunc(evals, func(eval *api.Evaluation) bool { return eval.Status == api.EvalStatusPending }) {
 		return false
-	}
-	job, _, err := jobs.Info(alloc.JobID, inSpaces)
-	if err != nil {
-		return false
-	}
-	if strings.HasPrefix(*job.Name, "warm-") { // the lock on what this fault breaks guards the list
-		c.struckWarm = append(c.struckWarm, alloc.JobID, job.TaskGroups[0].Volumes["home"].Source)
 	}
 	c.excuse(alloc.JobID)
 	_, _, err = jobs.Deregister(alloc.JobID, purge, &api.WriteOptions{Namespace: alloc.Namespace})

@@ -25,6 +25,8 @@ func TestOperationsSurviveFaults(t *testing.T) {
 	c.round(48, len(allFaults), allFaults)
 	c.judge()
 	if !t.Failed() {
+		c.eraseStrays()
+		check(t, persist(c.checkNothingUnknown))
 		c.showThatEachCheckCanFail()
 	}
 	t.Log(c.tally())
@@ -44,11 +46,9 @@ type chaos struct {
 	// The templates: a home on the storage plugin, with a warm pool, and one on a node's own disk.
 	onPlugin, onNode string
 
-	mu    sync.Mutex
-	blows map[string]int // by job ID: each excuses one failure of its space
-	// struckWarm are the jobs and volumes of warm spaces whose jobs were ended by hand.
-	struckWarm []string
-	counts     map[string]int
+	mu     sync.Mutex
+	blows  map[string]int // by job ID: each excuses one failure of its space
+	counts map[string]int
 }
 
 type chaosOptions struct {
@@ -163,7 +163,9 @@ func (c *chaos) round(operations, faults int, kinds []fault) {
 	}
 	close(turns)
 	busy.Wait()
-	must(c.admin.ResizePool(c.t.Context(), c.onPlugin, wire.PoolSize{}, client.NoWait))(c.t)
+	check(c.t, persist(func() error {
+		return errorOf(c.admin.ResizePool(c.t.Context(), c.onPlugin, wire.PoolSize{}, client.NoWait))
+	}))
 }
 
 // deal shuffles a deck again each time that it runs out, so that even a short run meets every card.

@@ -109,7 +109,7 @@ func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
 	link.cutOff.Store(false)
 	keepWarm(t, me, template, 0)
 	await.Until(t, "the doctor offers both homes back", func() error {
-		if findings := fmt.Sprint(must(me.Checkup(ctx))(t).Findings); !strings.Contains(findings, running.Job.ID) || !strings.Contains(findings, stopped.Job.ID) {
+		if findings := fmt.Sprint(must(me.Checkup(ctx))(t).Findings); !strings.Contains(findings, running.Job.ID) || !strings.Contains(findings, stopped.ID) {
 			return fmt.Errorf("it finds %s", findings)
 		}
 		return nil
@@ -117,10 +117,22 @@ func TestAnOlderDatabaseDoesNotTakeBackAClaimedSpace(t *testing.T) {
 	for _, note := range strings.Fields(notes) {
 		must(os.Stat(note))(t)
 	}
+	member, home := s.NewUser(t, "member"), stopped.Volumes[0].Volume
+	if kept := must(me.Volumes(ctx, true))(t); len(kept) != 1 || kept[0].ID != home || kept[0].Owner != "" || !kept[0].Detached {
+		t.Errorf("an admin is shown %+v, not the stopped one's home without an owner", kept)
+	}
+	if _, err := member.Volume(ctx, home); client.Status(err) != http.StatusNotFound {
+		t.Errorf("a member who asks for that home gets %v", err)
+	}
 	for _, finding := range must(me.Checkup(ctx))(t).Findings {
 		if finding.Kind == wire.OrphanedJob {
 			check(t, me.Fix(ctx, finding.ID, wire.Fix{}))
+		} else if strings.Contains(finding.Remedy, home) {
+			check(t, me.Fix(ctx, finding.ID, wire.Fix{Owner: member.Name}))
 		}
+	}
+	if given := must(member.Volume(ctx, home))(t); given.Owner != member.Name || !given.Detached {
+		t.Errorf("given to a member, it is %+v", given)
 	}
 	await.Until(t, "those jobs are gone", func() error {
 		if findings := must(me.Checkup(ctx))(t).Findings; slices.ContainsFunc(findings, func(f wire.Finding) bool { return f.Kind == wire.OrphanedJob }) {

@@ -56,22 +56,29 @@ func soak(t *testing.T, options chaosOptions) {
 		}
 		t.Logf("server %d, empty\nbefore: %s\nafter:  %s", i+1, before[i], after)
 	}
-	t.Logf("in %s:%s\nleft to the doctor: %v", time.Since(began).Round(time.Second), c.tally(), c.leftToTheDoctor())
+	t.Logf("in %s:%s", time.Since(began).Round(time.Second), c.tally())
 }
 
-// empty deletes every space, after which Nomad must hold nothing.
+// empty deletes every space and the volumes that were kept from warm ones, after which Nomad must hold nothing.
 func (c *chaos) empty() {
 	c.eachSpace((*worker).delete)
+	c.eraseStrays()
+	check(c.t, persist(c.checkNoVolumes))
 	c.judge()
 	if left := must(c.admin.Spaces(c.t.Context(), wire.SpaceQuery{All: true}))(c.t); len(left) > 0 {
 		c.t.Errorf("nobody was told of the spaces %+v", left)
 	}
-	if left := must(c.admin.Volumes(c.t.Context(), true))(c.t); len(left) > 0 {
-		c.t.Errorf("these volumes outlive their spaces: %+v", left)
-	}
 	for _, w := range c.workers {
 		w.ledger = nil
 	}
+}
+
+func (c *chaos) checkNoVolumes() error {
+	left, err := c.admin.Volumes(c.t.Context(), true)
+	if len(left) > 0 {
+		return fmt.Errorf("these volumes outlive their spaces: %+v", left)
+	}
+	return err
 }
 
 // gauges are a server's metrics that have no labels.

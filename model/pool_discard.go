@@ -4,7 +4,7 @@ import "cmp"
 
 // A database can go back in time unannounced, as when its files are copied back. A space that was
 // claimed since then looks warm, and holds someone's work. So whenever a server takes up the
-// pools it doubts their spaces, and nothing of one is erased until its agent has vouched for it.
+// pools it doubts their spaces. One that is discarded while in doubt leaves its volumes on record, as strays.
 
 // WarmSpaceMoved is the Failure of a warm space that Nomad took off its node, through no fault of its pool's.
 const WarmSpaceMoved = "Nomad took it off its node"
@@ -15,30 +15,47 @@ func (tx *Tx) DoubtWarmSpaces() error {
 	return tx.db.Model(&WarmSpace{}).Where("space_id IN (?)", claimable).Update("doubted", true).Error
 }
 
-// VouchFor records that a warm space's agent has never had an owner.
+// VouchFor records that a warm space holds nobody's work.
 func (tx *Tx) VouchFor(warm WarmSpace) error {
 	tx.announce(Changed{Subject: PoolChanged, ID: warm.TemplateID})
 	return tx.db.Model(&WarmSpace{}).Where("space_id = ?", warm.SpaceID).Update("doubted", false).Error
 }
 
-func (tx *Tx) doubted(spaceID string) (bool, error) {
-	found, err := all[WarmSpace](tx.db.Where("space_id = ? AND doubted", spaceID))
+// Doubted reports whether a space is a warm one that someone may have claimed, unknown to this database.
+func (q Queries) Doubted(spaceID string) (bool, error) {
+	found, err := all[WarmSpace](q.db.Where("space_id = ? AND doubted", spaceID))
 	return len(found) > 0, err
 }
 
-// Discard has a warm space deleted with its volumes. It leaves alone one that is doubted, or has been claimed.
+// Discard has a warm space deleted, with its volumes unless it is doubted. It leaves alone one that has been claimed.
 func (tx *Tx) Discard(id string) error {
 	space, err := tx.Unclaimed(id)
 	if space == nil || space.Wanted == WantDeleted {
 		return err
 	}
-	if doubted, err := tx.doubted(id); doubted || err != nil {
-		return err
-	}
-	if err := tx.OffRecord(func() error { return tx.Doom(space, func(Volume) bool { return true }) }); err != nil {
+	if err := tx.doomWarm(space); err != nil {
 		return err
 	}
 	return tx.SaveSpace(space)
+}
+
+func (tx *Tx) doomWarm(space *Space) error {
+	doubted, err := tx.Doubted(space.ID)
+	if err != nil {
+		return err
+	}
+	return tx.OffRecord(func() error { return tx.Doom(space, func(Volume) bool { return !doubted }) })
+}
+
+// GiveStray makes a stray volume a detached one of a user's.
+func (tx *Tx) GiveStray(id string, owner *User, name string) error {
+	return tx.EditVolume(id, func(volume *Volume) error {
+		if !volume.Stray() || volume.Erasing {
+			return Errorf(ErrConflict, "the volume was given to someone or deleted just now")
+		}
+		volume.OwnerID, volume.Name = &owner.ID, name
+		return nil
+	})
 }
 
 // RetireWarmSpaces sees to it that no warm space on a node is claimed. Their pools replace them.
@@ -52,7 +69,11 @@ func (tx *Tx) RetireWarmSpaces(nodeID string) error {
 		if err := tx.db.Model(&WarmSpace{}).Where("space_id = ?", space.ID).Update("retired", true).Error; err != nil {
 			return err
 		}
-		if err := tx.Discard(space.ID); err != nil {
+		doubted, err := tx.Doubted(space.ID)
+		if err == nil && !doubted { // its pool gives the agent time to vouch for it
+			err = tx.Discard(space.ID)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -79,8 +100,7 @@ func (tx *Tx) Disown(id string) error {
 }
 
 // AbandonWarmSpaces forgets a template's unclaimed spaces at once, so that it can be deleted.
-// Their jobs go by their tombstones, and their volumes as soon as Nomad has released them.
-// Those that are doubted are disowned instead.
+// Their jobs go by their tombstones, and the volumes that Discard would erase as soon as Nomad has released them.
 func (tx *Tx) AbandonWarmSpaces(template *Template) error {
 	spaces, err := all[Space](tx.db.Preload("Volumes").Where("template_id = ? AND owner_id IS NULL", template.ID))
 	if err != nil {
@@ -97,18 +117,17 @@ func (tx *Tx) AbandonWarmSpaces(template *Template) error {
 }
 
 func (tx *Tx) abandon(space *Space) error {
-	if doubted, err := tx.doubted(space.ID); err != nil {
+	if err := tx.doomWarm(space); err != nil {
 		return err
-	} else if doubted {
-		return tx.Disown(space.ID)
 	}
-	for _, volume := range space.OwnVolumes() {
-		if err := tx.EditVolume(volume.ID, func(volume *Volume) error { volume.Erasing = true; return nil }); err != nil {
-			return err
-		}
-	}
+	doomed := space.Volumes
 	if err := tx.SetVolumes(space, nil); err != nil {
 		return err
+	}
+	for _, volume := range doomed {
+		if err := tx.EditVolume(volume.ID, func(volume *Volume) error { volume.Erasing, volume.DetachedAt = true, nil; return nil }); err != nil {
+			return err
+		}
 	}
 	return tx.Bury(space)
 }

@@ -13,7 +13,9 @@ func TestADoubtedWarmSpaceIsNeverErased(t *testing.T) {
 		for _, id := range []string{"doubted", "vouched"} {
 			space := &Space{ID: id, Name: id, TemplateID: "t", Version: 1, Variables: wire.Values{}, NodeID: "n"}
 			space.Want(WantRunning)
-			if err := errors.Join(tx.AddSpace(space), tx.AddWarmSpace(&WarmSpace{SpaceID: id, TemplateID: "t"})); err != nil {
+			home := Volume{ID: id, Scope: wire.PerSpace, Name: "home", Type: "csi", Source: id, NomadID: id}
+			warm := &WarmSpace{SpaceID: id, TemplateID: "t"}
+			if err := errors.Join(tx.AddSpace(space), tx.AddVolume(&home), tx.SetVolumes(space, []Volume{home}), tx.AddWarmSpace(warm)); err != nil {
 				return err
 			}
 		}
@@ -30,9 +32,13 @@ func TestADoubtedWarmSpaceIsNeverErased(t *testing.T) {
 	}
 
 	check(t, db.Change(t.Context(), System, func(tx *Tx) error { return tx.AbandonWarmSpaces(&Template{ID: "t"}) }))
-	for id, want := range map[string]error{"doubted": ErrNotFound, "vouched": nil} {
-		if _, err := db.Read(t.Context()).Tombstone(id); !errors.Is(err, want) {
-			t.Errorf("with its template gone, the tombstone of %s gives %v, want %v", id, err, want)
+	for id, kept := range map[string]bool{"doubted": true, "vouched": false} {
+		_, err := db.Read(t.Context()).Tombstone(id)
+		check(t, err)
+		home, err := db.Read(t.Context()).Volume(id)
+		check(t, err)
+		if home.Stray() != kept || home.Erasing == kept {
+			t.Errorf("with its template gone, the volume of %s is %+v", id, home)
 		}
 	}
 }

@@ -56,7 +56,12 @@ func (v Volume) Overdue() bool {
 func (v Volume) Detached() bool { return v.DetachedAt != nil }
 
 // Unclaimed reports whether the volume is a warm space's, which nobody is shown.
-func (v Volume) Unclaimed() bool { return v.OwnerID == nil && v.Scope == wire.PerSpace }
+func (v Volume) Unclaimed() bool {
+	return v.OwnerID == nil && v.Scope == wire.PerSpace && !v.Detached()
+}
+
+// Stray reports whether the volume was kept from a warm space, since it may hold someone's work. It is for admins to settle.
+func (v Volume) Stray() bool { return v.OwnerID == nil && v.Scope == wire.PerSpace && v.Detached() }
 
 // Unneeded reports whether the volume was detached before it was known to hold anything.
 func (v Volume) Unneeded() bool { return v.Detached() && !v.Created() && v.SnapshotID == nil }

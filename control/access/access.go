@@ -97,15 +97,18 @@ func MayMount(who model.Actor, volume *model.Volume) bool {
 
 // Volume refuses an action on a volume, as Space does.
 func Volume(who model.Actor, volume *model.Volume, action Action, askedAs string) error {
-	shared := volume.OwnerID == nil
+	shared, ownerID := volume.Scope == wire.Shared, ""
+	if volume.OwnerID != nil {
+		ownerID = *volume.OwnerID
+	}
 	switch {
-	case volume.Unclaimed(), shared && !MayMount(who, volume) && !Can(who, ReadEverything), !shared && !Sees(who, *volume.OwnerID):
+	case volume.Unclaimed(), shared && !MayMount(who, volume) && !Can(who, ReadEverything), !shared && !Sees(who, ownerID):
 		return model.NotFound("volume", askedAs)
 	case action == See:
 		return nil
 	case shared:
 		return Require(who, ManageSharedVolumes)
-	case *volume.OwnerID == who.UserID:
+	case !volume.Stray() && ownerID == who.UserID:
 		return Within(who, ScopeSpaces)
 	}
 	return Require(who, ManageSpaces)

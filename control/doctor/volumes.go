@@ -31,7 +31,9 @@ func (e *exam) checkVolumes(ctx context.Context, namespace string) error {
 		inNomad[volume.ID] = true
 		switch record := cmp.Or(after[at], before[at]); {
 		case record == nil && volume.Ours:
-			e.foundOrphanedVolume(volume.VolumeRef)
+			e.foundOrphanedVolume(volume.VolumeRef, nil)
+		case record != nil && record.Stray() && !record.Erasing:
+			e.foundOrphanedVolume(volume.VolumeRef, record)
 		case record != nil && !record.Unclaimed() && volume.Claims > running(record.Spaces):
 			if err := e.checkClaims(ctx, record, volume); err != nil {
 				return err
@@ -71,6 +73,8 @@ func describe(volume *model.Volume) string {
 	switch {
 	case volume.Scope == wire.PerSpace && len(volume.Spaces) > 0:
 		return fmt.Sprintf("Volume %q of space %s", volume.Name, volume.Spaces[0].FullName())
+	case volume.Stray():
+		return fmt.Sprintf("Volume %q of warm space %s", volume.Name, volume.LastSpaceID)
 	case volume.OwnerID != nil:
 		return fmt.Sprintf("Volume %q of %s", volume.Name, volume.Owner.Username)
 	}
@@ -98,11 +102,18 @@ func (e *exam) foundMissingVolume(ctx context.Context, volume *model.Volume) {
 	e.found(volume.ID, finding, register)
 }
 
-func (e *exam) foundOrphanedVolume(ref nomad.VolumeRef) {
+// foundOrphanedVolume is given the volume's record if it is a stray, and nil if the database does not know it.
+func (e *exam) foundOrphanedVolume(ref nomad.VolumeRef, stray *model.Volume) {
 	finding := wire.Finding{
 		Kind: wire.OrphanedVolume, Title: "A volume belongs to no one",
 		Detail: fmt.Sprintf("This installation created the %s volume %s in namespace %q, but the database does not know it. It may hold someone's files.",
 			ref.Type, ref.Source, ref.Namespace),
+	}
+	remedy := "Take it back for the person whose files it holds. They can then attach it to a space, or delete it."
+	if stray != nil {
+		finding.Detail = describe(stray) + " was kept, since that space ended before it could show that nobody had claimed it."
+		remedy = fmt.Sprintf("Unless the database was put back to an earlier time, it holds nobody's files: erase it with \"yurt volume delete %s\". "+
+			"Otherwise take it back for the person whose files it holds.", stray.ID)
 	}
 	if job := cmp.Or(e.orphanUsing[ref.Source], e.orphanUsing[ref.ID]); job != nil {
 		finding.Detail += fmt.Sprintf(" It is a volume of job %q, which is named after its owner and space.", job.Name)
@@ -112,15 +123,17 @@ func (e *exam) foundOrphanedVolume(ref nomad.VolumeRef) {
 			return
 		}
 	}
-	finding.Remedy = "Take it back for the person whose files it holds. They can then attach it to a space, or delete it."
+	finding.Remedy = remedy
 	finding.Action = &wire.Action{
 		Label: "Take it back", NeedsOwner: true,
 		Consequence: "this lists the volume as a detached one of its new owner, who can then read all that is in it",
 	}
-	e.found(ref.Source, finding, func(ctx context.Context, who model.Actor, fix wire.Fix) error { return e.takeBack(ctx, who, ref, fix) })
+	e.found(ref.Source, finding, func(ctx context.Context, who model.Actor, fix wire.Fix) error {
+		return e.takeBack(ctx, who, ref, stray, fix)
+	})
 }
 
-func (s *Service) takeBack(ctx context.Context, who model.Actor, ref nomad.VolumeRef, fix wire.Fix) error {
+func (s *Service) takeBack(ctx context.Context, who model.Actor, ref nomad.VolumeRef, stray *model.Volume, fix wire.Fix) error {
 	if names.Fold(fix.Owner) == "" {
 		return wire.FieldErrors{"owner": "is required, since Nomad does not say whose a volume is"}
 	}
@@ -128,13 +141,17 @@ func (s *Service) takeBack(ctx context.Context, who model.Actor, ref nomad.Volum
 	if err != nil {
 		return err
 	}
+	name, err := names.Storage.Check("name", cmp.Or(fix.Name, "recovered"))
+	if err != nil {
+		return err
+	}
+	if stray != nil {
+		return s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.GiveStray(stray.ID, owner, name) })
+	}
 	volume, err := volumes.InNomad(ctx, s.Nomad, wire.PerSpace, "volume", []string{ref.Namespace}, ref.Source)
 	if err != nil {
 		return err
 	}
-	if volume.Name, err = names.Storage.Check("name", cmp.Or(fix.Name, "recovered")); err != nil {
-		return err
-	}
-	volume.OwnerID, volume.DetachedAt = &owner.ID, new(model.Now())
+	volume.Name, volume.OwnerID, volume.DetachedAt = name, &owner.ID, new(model.Now())
 	return s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.AddVolume(&volume) })
 }

@@ -22,7 +22,7 @@ const firstRetry, slowestRetry = 2 * time.Second, 15 * time.Minute
 const (
 	// longestAbsence is how long a warm space's agent may be away before the space is replaced.
 	longestAbsence = time.Minute
-	// longestDoubt is how long a doubted space is kept on record, for its agent to return and vouch for it.
+	// longestDoubt is how long a doubted space is kept, for its agent to return and vouch for it.
 	longestDoubt = 5 * time.Minute
 )
 
@@ -144,8 +144,7 @@ func (p *survey) sort(w model.WarmSpace, agent agents.State, now time.Time) {
 	case space.Wanted == model.WantDeleted:
 		p.leaving++
 	case w.Doubted && (outdated || dead || len(p.warm)+len(p.starting) >= p.Size):
-		// The reconciler gets a moment to stop the job of one that is over.
-		if over && now.Sub(space.WantedAt) > agents.Grace || !over && absence > longestDoubt {
+		if over || absence > longestDoubt {
 			p.unvouched = append(p.unvouched, space)
 		}
 		p.leaving++

@@ -45,7 +45,7 @@ func TestWhatBecomesOfAWarmSpace(t *testing.T) {
 		"a doubted one is waited for":                {[]edit{doubted, away(10 * time.Second)}, "starting"},
 		"it is not erased for being outdated":        {[]edit{doubted, outdated, away(time.Second)}, "leaving"},
 		"nor for being silent":                       {[]edit{doubted, away(2 * time.Minute)}, "leaving"},
-		"in the end it is left to the doctor":        {[]edit{doubted, away(time.Hour)}, "leaving, unvouched"},
+		"in the end it goes without its volumes":     {[]edit{doubted, away(time.Hour)}, "leaving, unvouched"},
 		"and so is one that crashed in the meantime": {[]edit{doubted, failed("crashed"), away(0)}, "leaving, unvouched"},
 	} {
 		pool := &survey{Pool: model.Pool{Size: 1}}

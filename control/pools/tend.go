@@ -39,7 +39,6 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		return concernsPools(changed)
 	})
-	s.doubt(ctx)
 	for ticks := time.Tick(lookInterval); ctx.Err() == nil; {
 		for began := time.Now(); time.Since(*lastClaim.Load()) < headStart && time.Since(began) < longestDelay; {
 			time.Sleep(headStart - time.Since(*lastClaim.Load()))
@@ -55,8 +54,8 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// doubt comes before all else, since the database may be older than what happened in the spaces.
-func (s *Service) doubt(ctx context.Context) {
+// Doubt must come before Run and before any space is reconciled, since the database may be older than what happened in the spaces.
+func (s *Service) Doubt(ctx context.Context) {
 	for {
 		err := s.DB.Change(ctx, model.System, (*model.Tx).DoubtWarmSpaces)
 		if err == nil || ctx.Err() != nil {
@@ -134,19 +133,14 @@ func (s *Service) add(ctx context.Context, pool *survey) error {
 	})
 }
 
-// settleDoubts erases nothing: the doctor offers back what a disowned space leaves in Nomad.
+// settleDoubts erases nothing, since a space that is discarded while in doubt leaves its volumes.
 func (p *survey) settleDoubts(tx *model.Tx) error {
 	for _, warm := range p.vouched {
 		if err := tx.VouchFor(warm); err != nil {
 			return err
 		}
 	}
-	for _, space := range p.unvouched {
-		if err := tx.Disown(space.ID); err != nil && !errors.Is(err, model.ErrStale) {
-			return err
-		}
-	}
-	return nil
+	return discard(tx, p.unvouched)
 }
 
 func discard(tx *model.Tx, spaces []*model.Space) error {

@@ -45,6 +45,9 @@ func (r *Reconciler) act(ctx context.Context, f facts, next step) error {
 			}
 			return r.erase(ctx, v)
 		})
+	case vouch:
+		warm := model.WarmSpace{SpaceID: space.ID, TemplateID: space.TemplateID}
+		return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.VouchFor(warm) })
 	case disown:
 		if err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.Disown(space.ID) }); err != nil {
 			return err

@@ -15,8 +15,9 @@ import (
 // facts is all that a decision may rest on.
 type facts struct {
 	now   time.Time
-	began time.Time // when this server took up the work: no database has been restored since
 	space *model.Space
+	// doubted says that someone may have claimed a warm space, unknown to this database. It is read only before a submission.
+	doubted bool
 	// rendered says that setup is that of the space's current run, not of an earlier one.
 	rendered   bool
 	renderedAt time.Time
@@ -57,7 +58,8 @@ const (
 	purgeJob
 	deleteVolume
 	forgetSpace
-	disown // forget a warm space that someone may have worked in, and leave all of it in Nomad
+	vouch  // lift the doubt from a warm space that has no storage yet
+	disown // forget a warm space that someone has claimed, and leave all of it in Nomad
 	failRun
 )
 
@@ -77,7 +79,7 @@ const agentStartInterval = 3 * time.Second
 // decide compares what is wanted with what is there. It is a pure function.
 func decide(f facts) step {
 	switch {
-	case f.claimedUnrecorded() && !f.endedInSight():
+	case f.claimedUnrecorded():
 		return showing(f.space.State, "%s", f.space.Reason).doing(disown)
 	case f.outage != nil:
 		return decideBlind(f)
@@ -93,11 +95,6 @@ func decide(f facts) step {
 		return failing("It did not start within %s. %s", f.setup.StartLimit(), next.reason)
 	}
 	return next
-}
-
-// endedInSight reports whether this server made a space, or saw its agent leave, so that its record cannot be from before a claim.
-func (f facts) endedInSight() bool {
-	return !f.agent.Connected && f.job.Run <= f.space.Run && (f.space.CreatedAt.After(f.began) || f.agent.Since.After(f.began))
 }
 
 // needsVolumes says whether a decision, given the job, depends on the state of the volumes.

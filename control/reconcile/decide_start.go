@@ -30,6 +30,8 @@ func decideStart(f facts) step {
 		return showing(wire.Starting, "Stopped along with Yurt, and starts again with it")
 	case !f.rendered:
 		return showing(wire.Starting, "Preparing its job").doing(renderJob)
+	case f.doubted:
+		return decideDoubted(f)
 	}
 	for i, volume := range f.volumes {
 		if next, busy := prepareVolume(f.space.Volumes[i], volume); busy {

@@ -26,23 +26,22 @@ func (f facts) handingOver() bool {
 		f.agent.Connected && f.agent.AllocID == f.space.AllocID
 }
 
-// claimedUnrecorded reports whether a space that has no owner on record shows signs of having had
-// one, as after an older database is restored. Its volumes may then hold someone's work.
+// claimedUnrecorded reports whether a space that has no owner on record has had one for certain,
+// which only a database that went back in time can bring about.
 func (f facts) claimedUnrecorded() bool {
-	status, wanted := f.agent.Status, f.space.Wanted == model.WantRunning
-	switch {
-	case f.space.OwnerID != nil:
-		return false
-	case f.job.Exists && f.job.Run > f.space.Run:
-		return true
-	case f.agent.Connected:
-		return status.Prepared && (status.Phase == protocol.PhaseStarting || status.Phase == protocol.PhaseReady)
-	case f.outage != nil || f.job.Foreign:
-		return false
-	case !wanted || f.agent.Since.After(f.reachableSince):
-		return false // Yurt ended it, or saw it end
+	status := f.agent.Status
+	served := f.agent.Connected && status.Prepared && (status.Phase == protocol.PhaseStarting || status.Phase == protocol.PhaseReady)
+	return f.space.OwnerID == nil && (served || f.job.Exists && f.job.Run > f.space.Run)
+}
+
+// decideDoubted is for a doubted space that has no job running. A new agent would vouch for whatever is on its volumes.
+func decideDoubted(f facts) step {
+	for i, volume := range f.volumes {
+		if volume.Exists && f.space.Volumes[i].Scope == wire.PerSpace {
+			return failing("Its volumes may have been used since they were made")
+		}
 	}
-	return f.job.Exists && f.job.Stopped && f.job.Run == f.space.Run || !f.job.Exists && f.submitted()
+	return showing(wire.Starting, "%s", f.space.Reason).doing(vouch)
 }
 
 // warmSpaceMoves reports whether a warm space is leaving the allocation that it was prepared in, or has.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"testing"
+	"time"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/model"
@@ -18,12 +19,17 @@ func runningThen(edits ...edit) facts {
 }
 
 func TestDecideUnowned(t *testing.T) {
+	doubtedBeforeItsJob := func(f *facts) { *f = aboutToSubmit(); f.doubted = true }
 	for rule, tc := range map[string]struct {
 		given  []edit
 		action action
 	}{
 		"its agent's word of an owner needs no Nomad": {[]edit{prepared, nomadDown}, disown},
 		"an outage is no sign of an owner":            {[]edit{agentLost(0), nomadDown, anHourOn, func(f *facts) { f.reachableSince = f.now }}, wait},
+		"nor is a purged job":                         {[]edit{agentLost(time.Hour), func(f *facts) { f.job = nomad.JobState{} }}, failRun},
+		"but a later run is":                          {[]edit{agentLost(time.Hour), func(f *facts) { f.job.Run++ }}, disown},
+		"no job is started on a doubted volume":       {[]edit{doubtedBeforeItsJob}, failRun},
+		"with no volume there is nothing to doubt":    {[]edit{doubtedBeforeItsJob, func(f *facts) { f.volumes[0].Exists = false }}, vouch},
 		"it does not outlive its node":                {[]edit{agentAt(protocol.PhaseWarm), placed(nomad.AllocLeaving, "migrating")}, failRun},
 		"nor go on in another allocation":             {[]edit{agentLost(0), func(f *facts) { f.job.Alloc.ID = "b" }}, failRun},
 	} {

@@ -64,7 +64,7 @@ func (r *Reconciler) pass(ctx context.Context, spaceID string) (again time.Durat
 
 func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, error) {
 	// The agent is read before Nomad, so its allocation is never newer than the job's state.
-	f := facts{space: space, began: r.began, agent: r.Agents.State(space.ID), closing: r.closing.Load(), reachableSince: *r.reachableSince.Load()}
+	f := facts{space: space, agent: r.Agents.State(space.ID), closing: r.closing.Load(), reachableSince: *r.reachableSince.Load()}
 	if started, found := r.agentStarted.Load(space.ID); found {
 		f.agentStarted = started.(time.Time)
 	}
@@ -75,6 +75,11 @@ func (r *Reconciler) observe(ctx context.Context, space *model.Space) (facts, er
 	f.rendered, f.renderedAt = launch.Run == space.Run, launch.CreatedAt
 	if f.setup, err = render.SetupOf(launch); err != nil {
 		return f, err
+	}
+	if space.OwnerID == nil && !f.submitted() {
+		if f.doubted, err = r.DB.Read(ctx).Doubted(space.ID); err != nil {
+			return f, err
+		}
 	}
 	if space.Wanted != model.WantRunning {
 		if f.reserved, err = r.DB.Read(ctx).Reserved(space); err != nil {

@@ -51,7 +51,6 @@ type Reconciler struct {
 	queueMu        sync.RWMutex // for those outside Run, which replaces the queue
 	queue          workqueue.TypedRateLimitingInterface[target]
 	volumeLocks    keymutex.KeyMutex
-	began          time.Time // when Run did
 	closing        atomic.Bool
 	reachableSince atomic.Pointer[time.Time]
 	agentStarted   sync.Map // space ID to time.Time
@@ -80,8 +79,7 @@ func (r *Reconciler) wake(t target) {
 
 // Run reconciles until ctx ends. It may then be called again.
 func (r *Reconciler) Run(ctx context.Context) {
-	r.began = time.Now()
-	r.reachableSince.Store(new(r.began))
+	r.reachableSince.Store(new(time.Now()))
 	r.queueMu.Lock()
 	r.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[target](firstRetry, slowestRetry))
 	r.queueMu.Unlock()
