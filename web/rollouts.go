@@ -59,8 +59,12 @@ var rolloutListing = listing[wire.Rollout]{
 }
 
 func stepListing(live bool) listing[wire.RolloutStep] {
+	sort := "space"
+	if !live {
+		sort = "-step" // a preview leads with the spaces that wait, which the skipped ones would bury
+	}
 	return listing[wire.RolloutStep]{
-		noun: "space", hint: "name, owner or step", sort: "space", live: live,
+		noun: "space", hint: "name, owner or step", sort: sort, live: live,
 		words: func(s wire.RolloutStep) []string {
 			return append([]string{s.Space, string(s.State), s.Detail}, s.Detaches...)
 		},

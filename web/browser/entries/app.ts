@@ -58,7 +58,7 @@ refused?.showModal();
 document.querySelector<HTMLInputElement>("[data-select]")?.select();
 document.querySelector<HTMLElement>("[aria-invalid]")?.focus();
 document.querySelector("#refusal")?.scrollIntoView({ block: "nearest" });
-// On a phone the row of tabs scrolls, and the current one may be out of sight.
+// On a phone the navigation scrolls, and the current link may be out of sight.
 for (const tab of document.querySelectorAll("nav [aria-current]")) {
   const row = tab.closest("nav");
   row?.scrollBy(Math.max(tab.getBoundingClientRect().right - row.getBoundingClientRect().right, 0), 0);
