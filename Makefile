@@ -6,7 +6,7 @@ GO_BUILD := go build -ldflags '-s -w'
 # Property tests draw the same cases on every run.
 export RAPID_SEED ?= 1
 
-.PHONY: run build dist nomad test bench soak lint generate clean
+.PHONY: run build dist nomad test bench bench-wide soak lint generate clean
 
 run: build nomad
 	exec bin/yurt server --local $(ARGS)
@@ -37,6 +37,9 @@ test: nomad
 # ROWS is a pattern for the groups of rows to measure, such as ROWS=start or ROWS='api|fleet'.
 bench: nomad
 	go test ./e2e -run '^$$' -bench 'Table/($(ROWS))' -benchtime 1x -timeout 30m
+
+bench-wide: nomad
+	go test ./e2e -run '^$$' -bench Wide -benchtime 1x -timeout 30m
 
 # As in: make soak SOAKFLAGS='-seed 7 -operations 300 -faults 30'
 soak: nomad

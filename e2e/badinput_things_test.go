@@ -28,7 +28,9 @@ type provingGround struct {
 func newProvingGround(t *testing.T) *provingGround {
 	listener := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(listener.Close)
-	g := &provingGround{t: t, server: startServer(t, localMode("")), listener: listener.URL + "/"}
+	options := localMode("")
+	options.Flags = append(options.Flags, "--trusted-proxies=127.0.0.1")
+	g := &provingGround{t: t, server: startServer(t, options), listener: listener.URL + "/"}
 	g.admin = g.server.NewUser(t, "admin")
 	g.things = map[string]string{
 		"listener": g.listener, "starters": "ubuntu", "ports": "8080", "guests": "user", "publish": "1", "doctor": "absent", "docs": "spaces",
@@ -43,6 +45,8 @@ func (g *provingGround) send(method, address, body string, header ...string) ans
 	g.sent++
 	request := must(http.NewRequestWithContext(g.t.Context(), method, g.server.URL+address, strings.NewReader(body)))(g.t)
 	request.Header = headerOf(append(header, "Authorization", "Bearer "+g.admin.Token)...)
+	// As if from many people, so that the limit on wrong passwords turns no probe away unread.
+	request.Header.Set("X-Forwarded-For", fmt.Sprintf("127.1.%d.%d", g.sent>>8&255, g.sent&255))
 	reply, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		g.t.Fatalf("%s %.200s: %v", method, address, err)

@@ -58,17 +58,23 @@ func powerOff(t *testing.T, space wire.Space) {
 	killAll(processesWith(t, "NOMAD_JOB_ID="+space.Job.ID))
 }
 
-// cutOff silences the node until cluster.Start, or until the test ends and its spaces are to be deleted.
-func cutOff(t *testing.T, cluster *nomadtest.Cluster) {
+// awaitNonePending comes before a node is silenced. An agent connects before Nomad
+// hears that its task runs, and Nomad gives up on what it takes for pending.
+func awaitNonePending(t *testing.T, nomad *api.Client) {
 	t.Helper()
-	// An agent connects before Nomad hears that its task runs, and Nomad gives up on what it takes for pending.
 	await.Until(t, "Nomad knows that every task runs", func() error {
-		allocs, _, err := cluster.API().Allocations().List(inSpaces)
+		allocs, _, err := nomad.Allocations().List(inSpaces)
 		if slices.ContainsFunc(allocs, func(alloc *api.AllocationListStub) bool { return alloc.ClientStatus == api.AllocClientStatusPending }) {
 			return errors.New("an allocation is pending")
 		}
 		return err
 	})
+}
+
+// cutOff silences the node until cluster.Start, or until the test ends and its spaces are to be deleted.
+func cutOff(t *testing.T, cluster *nomadtest.Cluster) {
+	t.Helper()
+	awaitNonePending(t, cluster.API())
 	check(t, cluster.StopClient(t.Context()))
 	t.Cleanup(func() { check(t, cluster.Start(context.Background())) })
 }

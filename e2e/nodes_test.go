@@ -235,6 +235,7 @@ func TestNodesJoinAndLeave(t *testing.T) {
 		staying := strings.Replace(rawTemplate("", ""), "group \"g\" {", "group \"g\" {\ndisconnect {\nlost_after = \"24h\"\nreplace = false\n}", 1)
 		spaces := s.spacesOnSecond(t, homeByPath, staying)
 		rooted, free := spaces[0], spaces[1]
+		awaitNonePending(t, s.Nomad)
 		check(t, s.Second.Stop(ctx))
 		me.AwaitNode(t, "second", wire.NodeOutOfContact)
 		_, err := me.Drain(ctx, "second", wire.Drain{})
