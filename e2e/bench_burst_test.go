@@ -76,7 +76,10 @@ func benchBurst(b *testing.B, t *table) {
 
 	times := timings{}
 	var memory, own []float64
-	for range burstRounds {
+	for round := range burstRounds {
+		if round == burstRounds-1 {
+			s.profile(b, "burst", 8)
+		}
 		times.measure("yurt-start", func() { all(me.Start, wire.Running) })
 		for i, space := range spaces {
 			jobs[i] = copyJob(b, s, space, fmt.Sprint("bare-", i))

@@ -127,7 +127,7 @@ func (s *Service) Remove(ctx context.Context, who model.Actor, ref string) (wire
 	if err := s.mayChange(who); err != nil {
 		return wire.NodeImpact{}, err
 	}
-	survey, node, err := s.find(ctx, who, ref)
+	survey, node, err := s.findAfresh(ctx, who, ref)
 	if err != nil {
 		return wire.NodeImpact{}, err
 	}

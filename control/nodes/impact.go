@@ -27,7 +27,7 @@ func (s *Service) Impact(ctx context.Context, who model.Actor, ref string) (wire
 }
 
 func (s *Service) forecast(ctx context.Context, who model.Actor, ref string) (forecast, error) {
-	survey, node, err := s.find(ctx, who, ref)
+	survey, node, err := s.findAfresh(ctx, who, ref)
 	if err != nil {
 		return forecast{}, err
 	}

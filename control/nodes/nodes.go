@@ -127,6 +127,12 @@ func (s *Service) find(ctx context.Context, who model.Actor, ref string) (*nomad
 	return survey, node, err
 }
 
+// findAfresh is for judging what becomes of a node's spaces, one of which may have arrived a moment ago.
+func (s *Service) findAfresh(ctx context.Context, who model.Actor, ref string) (*nomad.Survey, wire.Node, error) {
+	s.surveys.outdated.Store(true)
+	return s.find(ctx, who, ref)
+}
+
 // shortID is as much of an ID as Nomad's own commands print.
 const shortID = 8
 

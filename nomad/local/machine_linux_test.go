@@ -17,7 +17,10 @@ import (
 func rerun(t *testing.T, program, test string, attr *syscall.SysProcAttr, env ...string) {
 	t.Helper()
 	cmd := exec.Command(program, "-test.v", "-test.parallel=2", "-test.run=^"+test+"$")
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", append([]string{"CI=true"}, env...), attr
+	cmd.Env, cmd.SysProcAttr = append([]string{"CI=true"}, env...), attr
+	if attr.Credential != nil {
+		cmd.Dir = "/" // another user may not reach the checkout
+	}
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+test) {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -56,6 +56,10 @@ func TestAdoptionAndSupervision(t *testing.T) {
 		})
 	}
 	check(t, node.Start(t.Context())) // waits its turn behind the supervisor
+	await.Until(t, "both have read their state again", func() error {
+		_, _, err := dev.client.AllocFS().Stat(dev.alloc, "alloc", nil)
+		return err
+	})
 	dev.want(t, "echo alive", "alive")
 }
 
