@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	firstPoll     = 10 * time.Millisecond
 	retryInterval = 250 * time.Millisecond
 	// longestOutage is how long a command waits for a server that has gone away.
 	longestOutage = 5 * time.Minute
@@ -53,9 +54,9 @@ func persist[T any](ctx context.Context, connect func() (T, error)) (T, error) {
 func poll[T any](ctx context.Context, s *session, thing T, stage func(T) string, fetch func() (T, error)) (T, error) {
 	steps := s.Steps()
 	defer steps.Done()
-	for stage(thing) != "" {
+	for delay := firstPoll; stage(thing) != ""; delay = min(2*delay, retryInterval) {
 		steps.Show(stage(thing))
-		time.Sleep(retryInterval)
+		time.Sleep(delay)
 		latest, err := persist(ctx, func() (T, error) {
 			latest, err := fetch()
 			steps.Show(when(err != nil && !refused(err), serverAway))

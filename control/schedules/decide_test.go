@@ -130,7 +130,7 @@ func TestOneStartADayAcrossClockChanges(t *testing.T) {
 		zone := space.Zone()
 		_, change := monday.AddDate(0, rapid.SampledFrom([]int{0, 6}).Draw(t, "half"), 0).In(zone).ZoneBounds()
 		starts := map[int]int{}
-		for now := change.Add(-72 * time.Hour); now.Before(change.Add(72 * time.Hour)); {
+		for now := change.Add(-96 * time.Hour); now.Before(change.Add(72 * time.Hour)); {
 			next := decide(facts{space: space, now: now})
 			if space.Schedule = next.schedule; next.action == start {
 				starts[next.schedule.StartedAt.In(zone).YearDay()]++
