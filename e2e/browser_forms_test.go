@@ -118,6 +118,8 @@ func TestBrowserAccount(t *testing.T) {
 	b.Fill("E-mail", "new@example.com")
 	b.Fill("Password", "first password")
 	b.Press("Add user")
+	b.See(".flash", name)
+	b.Visit("/users?search=" + name)
 	b.See("tbody", name)
 	b.Press("Sign out")
 	b.See("h1", "Sign in")

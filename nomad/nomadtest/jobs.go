@@ -71,6 +71,10 @@ func Run(t testing.TB, client *api.Client, alloc *api.Allocation, task, script s
 }
 
 func readFile(client *api.Client, alloc *api.Allocation, path string) (string, error) {
+	// For a file that is missing, Cat can give its error as the content.
+	if _, _, err := client.AllocFS().Stat(alloc, path, nil); err != nil {
+		return "", err
+	}
 	file, err := client.AllocFS().Cat(alloc, path, nil)
 	if err != nil {
 		return "", err
