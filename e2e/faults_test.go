@@ -118,6 +118,35 @@ func TestANodeIsCutOffAndReturns(t *testing.T) {
 	me.AwaitFindings(t)
 }
 
+// Nomad calls these allocations lost, and would put others in their place.
+func TestANodeIsCutOffWhileSpacesStartAndStop(t *testing.T) {
+	t.Parallel()
+	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true})
+	ctx, me := t.Context(), s.Admin
+	const awaitsVariable = `template {
+  data        = "{{ with nomadVar \"nomad/jobs\" }}{{ .go }}{{ end }}"
+  destination = "local/awaited"
+}
+env {`
+	starting := me.BeginSpace(t, me.NewTemplate(t, strings.Replace(homeByPath, "env {", awaitsVariable, 1)))
+	stopping := me.NewSpace(t, me.NewTemplate(t, homeByPath))
+	me.Await(t, starting.ID, wire.Starting, "Starting on node local")
+
+	check(t, cluster.StopClient(ctx))
+	t.Cleanup(func() { check(t, cluster.Start(context.Background())) })
+	must(me.Stop(ctx, stopping.ID, client.NoWait))(t)
+	me.Await(t, starting.ID, wire.Starting, "may still be running it")
+	me.Await(t, stopping.ID, wire.Stopping, "may still be running it")
+	wantText(t, me.AwaitFindings(t, wire.SilentNode)[0].Detail, starting.Name, stopping.Name)
+
+	check(t, cluster.Start(ctx))
+	me.Await(t, stopping.ID, wire.Stopped, "")
+	_, _, err := s.Nomad.Variables().Create(&api.Variable{Path: "nomad/jobs", Items: api.VariableItems{"go": "on"}}, &api.WriteOptions{Namespace: inSpaces.Namespace})
+	check(t, err)
+	me.Await(t, starting.ID, wire.Running, "Ready")
+	me.AwaitFindings(t)
+}
+
 func TestAnAdminConfirmsThatANodeIsGone(t *testing.T) {
 	t.Parallel()
 	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true})

@@ -35,6 +35,9 @@ func (c *Client) Claims(ctx context.Context, ref VolumeRef) (claims []Claim, err
 	if err != nil {
 		return nil, err
 	}
+	if err := c.holdLost(ctx, volume.Allocations); err != nil {
+		return nil, err
+	}
 	for _, id := range slices.Concat(slices.Sorted(maps.Keys(volume.WriteAllocs)), slices.Sorted(maps.Keys(volume.ReadAllocs))) {
 		claim := Claim{AllocID: id}
 		if at := slices.IndexFunc(volume.Allocations, func(alloc *api.AllocationListStub) bool { return alloc.ID == id }); at >= 0 {

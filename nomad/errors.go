@@ -57,7 +57,8 @@ func IsRefusal(err error) bool {
 // IsDenial reports whether Nomad turned Yurt's token down. For some seconds after its own restart it turns down a good one.
 func IsDenial(err error) bool {
 	refusal, refused := errors.AsType[*Refusal](err)
-	return refused && refusal.Status == http.StatusForbidden
+	// A refusal that one Nomad server passes on for another is a 500.
+	return refused && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent))
 }
 
 func classify(err error) error {
@@ -93,10 +94,4 @@ func complaintOf(err error) string {
 		return refusal.Body
 	}
 	return ""
-}
-
-// denied goes by the text too, since a refusal that one Nomad server passes on for another is a 500.
-func denied(err error) bool {
-	refusal, answered := errors.AsType[*Refusal](err)
-	return answered && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent))
 }

@@ -1,6 +1,7 @@
 package nomad
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -80,6 +81,7 @@ func (c *Client) LiveAllocs(ctx context.Context, namespace string) (allocs []Hel
 		options.Filter, options.Params = fmt.Sprintf("JobID contains %q", c.prefix()), map[string]string{"task_states": "false"}
 		return c.calls.Allocations().List(options)
 	})
+	err = cmp.Or(err, c.holdLost(ctx, stubs))
 	for _, alloc := range stubs {
 		if spaceID, ours := c.SpaceOf(alloc.JobID); ours && live(alloc) {
 			allocs = append(allocs, HeldAlloc{JobRef{spaceID, namespace}, alloc.ID, alloc.NodeID, alloc.NodeName, outOfContact(alloc)})

@@ -163,12 +163,16 @@ func nodeState(node *api.Node) wire.NodeState {
 // tenants fills in the jobs on each node, and returns what all jobs reserve there.
 func (c *Client) tenants(ctx context.Context, tenants map[string][]Tenant) (map[string]wire.Load, error) {
 	allocs, err := read(ctx, api.AllNamespacesNamespace, func(options *api.QueryOptions) ([]*api.AllocationListStub, *api.QueryMeta, error) {
-		options.Filter = `ClientStatus != "complete" and ClientStatus != "failed" and ClientStatus != "lost"`
+		options.Filter = `ClientStatus != "complete" and ClientStatus != "failed"`
 		options.Params = map[string]string{"resources": "true", "task_states": "false"}
 		return c.calls.Allocations().List(options)
 	})
+	err = cmp.Or(err, c.holdLost(ctx, allocs))
 	loads := map[string]wire.Load{}
 	for _, alloc := range allocs {
+		if !live(alloc) {
+			continue
+		}
 		load := loads[alloc.NodeID]
 		for _, task := range valueOf(alloc.AllocatedResources).Tasks {
 			load.CPU.Reserved += task.Cpu.CpuShares
@@ -194,7 +198,7 @@ func (c *Client) nodePools(ctx context.Context) (pools []wire.NodePool, err erro
 			pools = append(pools, wire.NodePool{Name: pool.Name, Description: pool.Description})
 		}
 	}
-	if denied(err) {
+	if IsDenial(err) {
 		err = nil
 	}
 	return pools, err

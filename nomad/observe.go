@@ -35,6 +35,8 @@ type JobState struct {
 	Notices []Notice
 	// OutOfContact gives the node of each live allocation whose node does not answer, by the allocation's ID.
 	OutOfContact map[string]string
+	// GivenUp lists those of them that Nomad takes for ended, and so replaces unless the job is stopped.
+	GivenUp []string
 }
 
 // WriteOff counts allocations as ended for as long as their nodes do not answer.
@@ -44,6 +46,7 @@ func (j *JobState) WriteOff(allocIDs []string) {
 			continue
 		}
 		delete(j.OutOfContact, id)
+		j.GivenUp = slices.DeleteFunc(j.GivenUp, func(other string) bool { return other == id })
 		if j.Live--; j.Alloc != nil && j.Alloc.ID == id {
 			j.Alloc.Live, j.Alloc.Current = false, false
 		}
@@ -137,6 +140,9 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 
 	slices.SortFunc(allocs, func(a, b *api.AllocationListStub) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
 	for _, alloc := range allocs {
+		if holdIfLost(job, alloc) {
+			state.GivenUp = append(state.GivenUp, alloc.ID)
+		}
 		if live(alloc) {
 			state.Live++
 		}

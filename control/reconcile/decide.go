@@ -49,7 +49,7 @@ const (
 	createVolume
 	submitJob
 	adoptJob // record a submission whose reply was lost
-	runAgain // after a start that was let down
+	runAgain // after a start that was let down or cut off
 	startAgent
 	handOver // tell the agent of a claimed space who owns it
 	askToStop

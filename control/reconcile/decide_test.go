@@ -88,6 +88,10 @@ func letDownFor(long time.Duration) edit {
 	}
 }
 
+func givenUp(f *facts) {
+	f.job.Live, f.job.GivenUp, f.job.OutOfContact = f.job.Live+1, []string{"old"}, map[string]string{"old": "n0"}
+}
+
 func unowned(f *facts)  { f.space.OwnerID = nil }
 func prepared(f *facts) { f.agent.Status.Prepared = true }
 
@@ -133,6 +137,8 @@ func TestDecide(t *testing.T) {
 		"so is a purge":                                 {[]edit{running, jobGone}, failRun, wire.Failed, "removed from Nomad"},
 		"a drained space says that it moves":            {[]edit{running, placed(nomad.AllocLeaving, "migrating"), noRoom}, wait, wire.Starting, "placing it again: no node"},
 		"a cut-off node keeps its space":                {[]edit{running, placed(nomad.AllocOutOfContact, ""), agentLost(time.Minute)}, wait, wire.Starting, "out of contact"},
+		"one cut off while starting is not replaced":    {[]edit{placed(nomad.AllocPending, ""), givenUp}, runAgain, wire.Starting, "n0 went out of contact"},
+		"unless an admin has written it off":            {[]edit{running, givenUp, func(f *facts) { f.job.WriteOff([]string{"old"}) }}, wait, wire.Running, "Ready"},
 		"a restart stops the old run first":             {[]edit{running, restart}, stopJob, wire.Starting, ""},
 		"and waits for it to end":                       {[]edit{running, restart, jobStopped}, wait, wire.Starting, ""},
 		"a warm space is at rest":                       {[]edit{running, unowned, agentAt(protocol.PhaseWarm)}, wait, wire.Running, "Warm"},
