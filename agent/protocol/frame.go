@@ -3,6 +3,7 @@ package protocol
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -39,6 +40,9 @@ const (
 	maxServerFrame = 4 << 20
 )
 
+// ErrBadMessage means that the peer sent what the protocol does not allow.
+var ErrBadMessage = errors.New("bad message")
+
 // FrameReader reads frames, and never past the end of one.
 type FrameReader struct {
 	r     io.Reader
@@ -57,7 +61,7 @@ func (f *FrameReader) Next() (FrameType, []byte, error) {
 	}
 	size := binary.BigEndian.Uint32(header[1:])
 	if size > f.limit {
-		return 0, nil, fmt.Errorf("a frame of %d bytes is over the limit of %d", size, f.limit)
+		return 0, nil, fmt.Errorf("%w: a frame of %d bytes is over the limit of %d", ErrBadMessage, size, f.limit)
 	}
 	f.buf = slices.Grow(f.buf[:0], int(size))[:size]
 	_, err := io.ReadFull(f.r, f.buf)

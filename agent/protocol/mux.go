@@ -36,7 +36,7 @@ type mux struct {
 	latest  chan []byte // the peer's newest Config or Status, until it is taken
 
 	ended context.Context
-	end   context.CancelFunc
+	end   context.CancelCauseFunc
 
 	mu      sync.Mutex
 	streams map[uint32]*muxStream
@@ -69,14 +69,14 @@ func newMux(conn *socket, isServer bool) (*mux, error) {
 		return nil, err
 	}
 	m := &mux{session: session, control: NewFrameWriter(control), latest: make(chan []byte, 1), streams: map[uint32]*muxStream{}}
-	m.ended, m.end = context.WithCancel(context.Background())
+	m.ended, m.end = context.WithCancelCause(context.Background())
 	go m.readControl(&FrameReader{r: control, limit: limit})
 	return m, nil
 }
 
 // Close ends the connection and all of its streams.
 func (m *mux) Close() error {
-	defer m.end()
+	defer m.end(ErrDisconnected)
 	return m.session.Close()
 }
 
@@ -85,6 +85,9 @@ func (m *mux) readControl(frames *FrameReader) {
 	for {
 		kind, payload, err := frames.Next()
 		switch {
+		case errors.Is(err, ErrBadMessage):
+			m.end(err)
+			return
 		case err != nil:
 			return
 		case kind == frameClosed && len(payload) == 4:
@@ -110,7 +113,7 @@ func (m *mux) next() ([]byte, error) {
 	case payload := <-m.latest:
 		return payload, nil
 	default:
-		return nil, ErrDisconnected
+		return nil, context.Cause(m.ended)
 	}
 }
 

@@ -62,7 +62,7 @@ func (c *Conn) NextStatus() (Status, error) {
 	var status Status
 	if err := json.Unmarshal(payload, &status); err != nil {
 		c.Close()
-		return Status{}, fmt.Errorf("the agent sent a malformed status: %w", err)
+		return Status{}, fmt.Errorf("%w: a malformed status: %w", ErrBadMessage, err)
 	}
 	now := time.Now()
 	return c.onOurClock(status, now).Bounded(now), nil

@@ -3,26 +3,15 @@ package protocol
 import (
 	"errors"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 )
 
 func TestTheServerDropsASilentAgentAndKeepsOneThatOnlyPings(t *testing.T) {
 	t.Parallel()
-	accepted := make(chan *Conn, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		conn, _ := Accept(w, r) // the dial fails with it
-		accepted <- conn
-	}))
-	defer server.Close()
-	link, err := Connect(t.Context(), server.URL, "token")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer link.Close()
-	pinging := <-accepted
+	url, accepted := listenForAgents(t)
+	link, pinging := connect(t, url), <-accepted
 
-	silent, err := dial(t.Context(), server.URL, http.Header{"Sec-Websocket-Protocol": {Version}}, nil)
+	silent, err := dial(t.Context(), url, http.Header{"Sec-Websocket-Protocol": {Version}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

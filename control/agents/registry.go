@@ -110,7 +110,7 @@ func (r *Registry) Serve(ctx context.Context, identity nomad.Identity, conn *pro
 	for {
 		status, err := conn.NextStatus()
 		if !r.update(spaceID, conn, status, err == nil) {
-			return nil
+			return err
 		}
 	}
 }

@@ -4,6 +4,7 @@
 package gateway
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
 
@@ -32,7 +33,11 @@ func (g Gateway) Agent(c echo.Context) error {
 	if err == nil {
 		err = g.Control.Agents.Serve(ctx, identity, conn)
 	}
-	slog.Debug("an agent's connection ended", "space", identity.SpaceID, "error", err)
+	level := slog.LevelDebug
+	if errors.Is(err, protocol.ErrBadMessage) {
+		level = slog.LevelWarn
+	}
+	slog.Log(ctx, level, "an agent's connection ended", "space", identity.SpaceID, "error", err)
 	return nil
 }
 
