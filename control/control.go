@@ -78,14 +78,15 @@ type Control struct {
 	Values     *values.Service
 	Volumes    *volumes.Service
 
-	options Options
-	hub     *live.Hub
+	db  *model.DB
+	log *slog.Logger
+	hub *live.Hub
 }
 
 // New wires the use cases together. Nothing happens in Nomad until Run.
 func New(ctx context.Context, options Options) (*Control, error) {
 	db, cluster, hub := options.DB, options.Nomad, &live.Hub{}
-	c := &Control{URL: options.URL, Accounts: accounts.New(db, hub), options: options, hub: hub}
+	c := &Control{URL: options.URL, Accounts: accounts.New(db, hub), db: db, log: options.Log, hub: hub}
 	var err error
 	if c.Values, err = values.New(db, options.SecretKey); err != nil {
 		return nil, err
@@ -137,8 +138,8 @@ func (c *Control) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go c.Agents.Share(ctx)
-	return c.options.DB.Join(ctx, model.Membership{
-		Log: c.options.Log, Lead: c.lead, Present: c.Agents.Present,
+	return c.db.Join(ctx, model.Membership{
+		Log: c.log, Lead: c.lead, Present: c.Agents.Present,
 		Hear: func(from model.ServerID, message []byte) { c.Agents.Hear(ctx, from, message) },
 		Joined: func() {
 			c.hub.SignalAll()

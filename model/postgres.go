@@ -90,6 +90,11 @@ func (db *DB) migrateInTurn(session *gorm.DB) error {
 	if err := session.Raw("SELECT hashtext('yurt ' || current_schema())").Scan(&db.shared.key).Error; err != nil {
 		return err
 	}
+	// With nothing to migrate, a process that freezes here must not hold up the others.
+	var stored int64
+	if session.Raw("SELECT max(version_id) FROM goose_db_version").Scan(&stored).Error == nil && stored == migrations.Latest() {
+		return nil
+	}
 	if err := session.Exec("SELECT pg_advisory_lock(?, ?)", db.shared.key, writerLock).Error; err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -21,6 +22,7 @@ type exchange struct {
 	route  string
 	status int
 
+	request context.Context // net/http ends it when a write fails
 	streams context.Context // ends when a shutdown begins
 	cancel  context.CancelFunc
 	forget  func() bool // set only for a stream
@@ -32,7 +34,7 @@ func (s *server) observe(streams context.Context, next http.Handler) http.Handle
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		ctx, cancel := context.WithCancel(r.Context())
-		reply := &exchange{ResponseWriter: w, route: appRoute, streams: streams, cancel: cancel}
+		reply := &exchange{ResponseWriter: w, route: appRoute, request: ctx, streams: streams, cancel: cancel}
 		defer func() { // also for a reply that is broken off
 			cancel()
 			if reply.forget != nil {
@@ -80,6 +82,15 @@ func (e *exchange) WriteHeader(status int) {
 		}
 	}
 	e.ResponseWriter.WriteHeader(status)
+}
+
+// Write fails as a cancelled request does, since a client that leaves is no fault to log.
+func (e *exchange) Write(body []byte) (int, error) {
+	n, err := e.ResponseWriter.Write(body)
+	if err != nil && e.request.Err() != nil {
+		err = fmt.Errorf("%w: %w", context.Canceled, err)
+	}
+	return n, err
 }
 
 func (e *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {

@@ -34,6 +34,9 @@ func (s *server) listenForPeers(ctx context.Context, options *control.Options) e
 	if !options.DB.Shared() {
 		return nil
 	}
+	if _, _, err := net.SplitHostPort(s.config.Peers.Address); err != nil && s.config.Peers.Address != "" {
+		return fmt.Errorf("--peer-address must look like 10.0.0.5:7421: %w", err)
+	}
 	own, err := options.DB.Claim(ctx, s.config.Local)
 	if err != nil || s.config.Local {
 		return err
@@ -55,9 +58,6 @@ func (s *server) listenForPeers(ctx context.Context, options *control.Options) e
 		defer cancel()
 		direct := protocol.WithDial(new(net.Dialer).DialContext)
 		return protocol.DialStream(ctx, "https://"+address+"/spaces/"+spaceID, nil, protocol.WithTLS(trust), direct)
-	}
-	if _, _, err := net.SplitHostPort(options.Peers.Address); err != nil {
-		return fmt.Errorf("--peer-address must look like 10.0.0.5:7421: %w", err)
 	}
 	options.Log.Info("listening for other servers", "address", options.Peers.Address)
 	return nil

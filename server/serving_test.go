@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/yurt-spaces/yurt/web/problem"
 )
 
 func TestPlainHTTPBeyondLoopbackMustBeAskedFor(t *testing.T) {
@@ -42,6 +46,23 @@ func TestBadTLSFlagsAreNamed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)
 		}
+	}
+}
+
+func TestAClientThatLeavesDuringItsReplyIsNoFailure(t *testing.T) {
+	s, failed := &server{metrics: newMetrics(nil, nil)}, make(chan error)
+	endless := httptest.NewServer(s.observe(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, err := io.Copy(w, rand.Reader)
+		failed <- err
+	})))
+	defer endless.Close()
+	reply, err := http.Get(endless.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply.Body.Close()
+	if err := <-failed; problem.From(err).Status == http.StatusInternalServerError {
+		t.Errorf("%v counts as Yurt's fault", err)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"syscall"
 
 	"github.com/labstack/echo/v4"
 
@@ -27,9 +26,6 @@ var statusOf = map[error]int{
 	model.ErrTooMany:     http.StatusTooManyRequests,
 	model.ErrUnavailable: http.StatusServiceUnavailable,
 	context.Canceled:     http.StatusServiceUnavailable,
-	// A client that leaves while its reply is written is no fault to log.
-	syscall.EPIPE:      http.StatusServiceUnavailable,
-	syscall.ECONNRESET: http.StatusServiceUnavailable,
 }
 
 // New returns a problem with the given status.
