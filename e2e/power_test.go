@@ -50,3 +50,35 @@ func TestATokenCannotBecomeASignIn(t *testing.T) {
 	_, err := s.Admin.CreateUser(ctx, wire.NewUser{Username: unique("u"), Email: "é" + address, Password: "long enough"})
 	wantRefusal(t, err, 409)
 }
+
+func TestAPromotionEndsTokensThatWouldRaiseTheirMakers(t *testing.T) {
+	t.Parallel()
+	s := sharedServer(t)
+	ctx, growing, member := t.Context(), unique("r"), s.NewUser(t, "member")
+	check(t, s.Admin.SetRole(ctx, growing))
+	manager, _ := newHolder(t, s, "users.manage", "templates.manage")
+	holder := func(maker *client.Client, username string) *client.Client {
+		return &client.Client{URL: s.URL, Token: must(maker.CreateToken(ctx, wire.NewToken{Name: unique("t"), User: username}))(t).Secret}
+	}
+	wantStatus := func(want int, holders ...*client.Client) {
+		t.Helper()
+		for _, holder := range holders {
+			if _, err := holder.Me(ctx); client.Status(err) != want {
+				t.Errorf("got %v, want status %d", err, want)
+			}
+		}
+	}
+
+	for _, promote := range [][]string{{"user", "edit", member.Name, "--role", "admin"}, {"role", "set", growing, "audit.read"}} {
+		s.Admin.CLI(t, "user", "edit", member.Name, "--role", "member")
+		lent := holder(manager.Client, member.Name)
+		offspring := holder(lent, "")
+		s.Admin.CLI(t, "user", "edit", member.Name, "--role", "author")
+		s.Admin.CLI(t, "user", "edit", member.Name, "--role", growing)
+		wantStatus(0, lent, offspring)
+
+		s.Admin.CLI(t, promote...)
+		wantStatus(401, lent, offspring)
+		wantStatus(0, member.Client) // an admin made this one
+	}
+}

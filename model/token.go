@@ -29,6 +29,7 @@ type Token struct {
 	ParentID   *string // the token that it is revoked with
 	Hash       string
 	Scopes     []string `gorm:"serializer:json"` // of an APIToken; none leaves it all of its user's rights
+	Makers     Set      // of an APIToken, the IDs of the other users who may have seen its secret
 	Address    string   // where a Session began
 	Browser    string   // the User-Agent that a Session began with
 	LastUsedAt *time.Time
@@ -79,8 +80,7 @@ func (tx *Tx) RemoveSignIns(userID, keep string) error {
 	return tx.db.Where("user_id = ? AND kind <> ? AND id <> ?", userID, APIToken, keep).Delete(&Token{}).Error
 }
 
-// RemoveLinks ends a user's unused sign-in links. Call it when their power may have grown,
-// since whoever made a link may hold less than it would now give.
+// RemoveLinks ends a user's unused sign-in links.
 func (tx *Tx) RemoveLinks(userID string) error {
 	tx.announce(Changed{Subject: AccessChanged, ID: userID})
 	return tx.db.Where("user_id = ? AND kind = ?", userID, SignInLink).Delete(&Token{}).Error

@@ -30,7 +30,7 @@ var (
 		"image_pulls":    {"trouble", "secret_paths"},
 		"identities":     {"confirmed_at", "refresh_sealed"},
 		"quota_rules":    {"holder"},
-		"tokens":         {"kind", "hash", "parent_id"},
+		"tokens":         {"kind", "hash", "parent_id", "makers"},
 		"volumes":        {"last_space_id", "last_space_name", "trouble"},
 	}
 	bookkeepingSettings = []SettingName{InstallationID, NomadSigningKeys, StarterInstalled, ServerURL}

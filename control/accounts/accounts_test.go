@@ -17,7 +17,6 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
-	"github.com/yurt-spaces/yurt/control/teams"
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/model"
@@ -246,19 +245,4 @@ func TestAServiceAccountHasOnlyTokens(t *testing.T) {
 	want(t, "a password", f.SetPassword(ctx, robot, wire.NewPassword{New: "long enough"}), model.ErrForbidden)
 	want(t, "a link", errOf(f.NewLink(ctx, "ci", "")), model.ErrForbidden)
 	want(t, "a session", errOf(f.StartSession(ctx, &model.User{ID: robot.UserID}, "", "")), model.ErrForbidden)
-}
-
-func TestALinkEndsWhenItsRoleGainsAPermission(t *testing.T) {
-	f, ctx := newFixture(t), t.Context()
-	setRole := func(permissions ...string) {
-		want(t, "set the role", (&teams.Service{DB: f.db}).SetRole(ctx, model.System, "support", wire.RoleEdit{Permissions: permissions}), nil)
-	}
-	setRole("audit.read", "spaces.manage")
-	f.join("ana", "support")
-	link := must(f.ResetPassword(ctx, model.System, "ana", ""))(t)
-	setRole("audit.read")
-	want(t, "a link from before the role shrank", errOf(f.open(link)), nil)
-	link = must(f.ResetPassword(ctx, model.System, "ana", ""))(t)
-	setRole("settings.manage")
-	want(t, "a link from before the role grew", errOf(f.open(link)), model.ErrSignedOut)
 }

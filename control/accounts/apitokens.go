@@ -43,7 +43,10 @@ func (s *Service) CreateToken(ctx context.Context, who model.Actor, request wire
 		if err := access.CheckScopes(token.Scopes); err != nil {
 			return err
 		}
-		if token.ExpiresAt, err = expiry(tx, request.ExpiresIn); err != nil {
+		if token.ExpiresAt, err = expiry(request.ExpiresIn); err != nil {
+			return err
+		}
+		if err := inherit(tx, &token.Token); err != nil {
 			return err
 		}
 		err = tx.AddToken(&token.Token)
@@ -62,28 +65,36 @@ func tokenName(typed string) (string, error) {
 	return name, nil
 }
 
-// expiry returns when a new token ends: as asked, but no later than the API token that makes it.
-func expiry(tx *model.Tx, asked string) (end *time.Time, err error) {
-	if strings.TrimSpace(asked) != "" {
-		lifetime, err := timetable.ParseDuration(asked)
-		if err != nil {
-			return nil, wire.FieldErrors{"expires_in": err.Error()}
-		}
-		if lifetime > 0 {
-			end = new(model.Now().Add(lifetime))
-		}
+// expiry is nil for a token that lasts until it is revoked.
+func expiry(asked string) (*time.Time, error) {
+	if strings.TrimSpace(asked) == "" {
+		return nil, nil
 	}
-	if tx.Actor.TokenID == "" {
-		return end, nil
-	}
-	maker, err := tx.Token(tx.Actor.TokenID)
+	lifetime, err := timetable.ParseDuration(asked)
 	if err != nil {
-		return nil, err
+		return nil, wire.FieldErrors{"expires_in": err.Error()}
 	}
-	if maker.Kind == model.APIToken && maker.ExpiresAt != nil && (end == nil || end.After(*maker.ExpiresAt)) {
-		end = maker.ExpiresAt
+	if lifetime <= 0 {
+		return nil, nil
 	}
-	return end, nil
+	return new(model.Now().Add(lifetime)), nil
+}
+
+// inherit keeps a new token from escaping the limits of the credential that makes it.
+func inherit(tx *model.Tx, token *model.Token) error {
+	if tx.Actor.TokenID == "" {
+		return nil
+	}
+	parent, err := tx.Token(tx.Actor.TokenID)
+	if err != nil {
+		return err
+	}
+	if parent.Kind == model.APIToken && parent.ExpiresAt != nil && (token.ExpiresAt == nil || token.ExpiresAt.After(*parent.ExpiresAt)) {
+		token.ExpiresAt = parent.ExpiresAt
+	}
+	makers := append(parent.Makers.Names(), parent.UserID)
+	token.Makers = model.SetOf(slices.DeleteFunc(makers, func(id string) bool { return id == token.UserID })...)
+	return nil
 }
 
 // Tokens lists the API tokens of the user named, or with "" the caller's.

@@ -130,7 +130,7 @@ func setRole(tx *model.Tx, user *model.User, role model.Role) error {
 		return err
 	}
 	user.Role = role
-	return tx.RemoveLinks(user.ID)
+	return AfterPromotion(tx, user)
 }
 
 func save(tx *model.Tx, user *model.User, suspended *bool) error {

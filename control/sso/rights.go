@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/internal/oidc"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -42,5 +43,5 @@ func (s *Service) followRole(tx *model.Tx, user *model.User, claims oidc.Claims)
 		return err
 	}
 	*user = changed
-	return tx.RemoveLinks(user.ID)
+	return accounts.AfterPromotion(tx, user)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/control/accounts"
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -58,17 +59,17 @@ func (s *Service) SetRole(ctx context.Context, who model.Actor, typed string, ed
 		if err := tx.SaveRole(role); err != nil || old == nil {
 			return err
 		}
-		return endLinksIfWider(tx, old, role)
+		return promoteIfWider(tx, old, role)
 	})
 }
 
-func endLinksIfWider(tx *model.Tx, old, role *model.CustomRole) error {
+func promoteIfWider(tx *model.Tx, old, role *model.CustomRole) error {
 	if !slices.ContainsFunc(role.Permissions.Names(), func(name string) bool { return !old.Permissions.Has(name) }) {
 		return nil
 	}
 	holders, err := tx.UsersWithRole(role.Name)
 	for _, holder := range holders {
-		if err := tx.RemoveLinks(holder.ID); err != nil {
+		if err := accounts.AfterPromotion(tx, &holder); err != nil {
 			return err
 		}
 	}
