@@ -97,7 +97,7 @@ func TestQuotaHoldsUnderRaces(t *testing.T) {
 		return me.Create(ctx, wire.NewSpace{Name: name, Template: template, Start: new(false)}, client.NoWait)
 	}
 	numbered := func(i int) (wire.Space, error) { return create(fmt.Sprint("s", i)) }
-	wantWinners(t, 5, 403, "Spaces: this needs 1 more, but 5 of the limit of 5 is in use, which leaves 0", numbered)
+	wantWinners(t, 5, 403, "Spaces: this needs 1 more, but the limit is 5, with 5 in use", numbered)
 
 	me.limit(t, wire.QuotaLimits{Running: new(5)})
 	wantWinners(t, racers-5, 409, "already a space named", numbered)
@@ -123,7 +123,7 @@ func TestQuotaHoldsOnEveryWayToRun(t *testing.T) {
 	space := me.NewSpace(t, template)
 	other := must(me.Create(ctx, wire.NewSpace{Name: "other", Template: template, Start: new(false)}, client.NoWait))(t)
 	_, err := me.Wake(ctx, other.ID, wire.Wake{})
-	wantRefusal(t, err, 403, "Memory: this needs 64 MiB more, but 64 MiB of the limit of 100 MiB is in use, which leaves 36 MiB")
+	wantRefusal(t, err, 403, "Memory: this needs 64 MiB more, but the limit is 100 MiB, with 64 MiB in use")
 	_, err = me.Restart(ctx, other.ID, client.NoWait)
 	wantRefusal(t, err, 403, "Memory")
 	bigger := wire.Update{Variables: values("memory", 101)}

@@ -68,8 +68,8 @@ func (q Quota) Fits(r Resource, more Amounts) bool {
 func (q Quota) Excess(more Amounts) (sentences []string) {
 	for _, r := range Resources {
 		if !q.Fits(r, more) {
-			sentences = append(sentences, fmt.Sprintf("%s: this needs %s more, but %s of the limit of %s is in use, which leaves %s",
-				r.Label, r.Text(r.Of(more)), r.Text(r.Of(q.Used)), r.LimitText(q.Limits), q.LeftText(r)))
+			sentences = append(sentences, fmt.Sprintf("%s: this needs %s more, but the limit is %s, with %s in use",
+				r.Label, r.Text(r.Of(more)), r.LimitText(q.Limits), r.Text(r.Of(q.Used))))
 		}
 	}
 	return sentences
