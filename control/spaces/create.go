@@ -33,7 +33,7 @@ func (s *Service) Create(ctx context.Context, who model.Actor, request wire.NewS
 	if request.IdempotencyKey != "" {
 		return s.createOnce(ctx, who, owner, request)
 	}
-	return s.retrying(func() (*model.Space, error) { return s.create(ctx, who, owner, request, nil) })
+	return s.retrying(who, func() (*model.Space, error) { return s.create(ctx, who, owner, request, nil) })
 }
 
 // ownerFor finds whom a space is made for. An empty name is the caller.

@@ -47,7 +47,7 @@ func (s *Service) Edit(ctx context.Context, who model.Actor, ref string, edit wi
 // Transfer gives a space and its own volumes to another user. It must be stopped,
 // since a run holds the old owner's secrets and per-user volumes.
 func (s *Service) Transfer(ctx context.Context, who model.Actor, ref string, transfer wire.Transfer) (wire.Space, error) {
-	return s.retrying(func() (*model.Space, error) {
+	return s.retrying(who, func() (*model.Space, error) {
 		space, err := findLiving(s.DB.Read(ctx), who, ref)
 		if err != nil {
 			return nil, err

@@ -115,18 +115,18 @@ func (s *Service) changeOnce(ctx context.Context, who model.Actor, ref string, e
 	if err != nil {
 		return wire.Space{}, err
 	}
-	return s.view(space), nil
+	return s.view(who, space), nil
 }
 
 // A starting space is saved several times a second, and a render takes a few milliseconds.
 const renderAttempts = 8
 
 // retrying repeats a change that renders outside its transaction, if what it read there has changed since.
-func (s *Service) retrying(attempt func() (*model.Space, error)) (wire.Space, error) {
+func (s *Service) retrying(who model.Actor, attempt func() (*model.Space, error)) (wire.Space, error) {
 	for tries := 1; ; tries++ {
 		space, err := attempt()
 		if err == nil {
-			return s.view(space), nil
+			return s.view(who, space), nil
 		}
 		if overtaken := errors.Is(err, model.ErrStale) || errors.Is(err, model.ErrVolumeTaken); !overtaken || tries == renderAttempts {
 			return wire.Space{}, err

@@ -38,7 +38,7 @@ func (s *Service) List(ctx context.Context, who model.Actor, query wire.SpaceQue
 	}
 	page.Items = slices.Grow(page.Items, len(spaces))
 	for _, space := range spaces {
-		page.Items = append(page.Items, s.viewFor(who, space))
+		page.Items = append(page.Items, s.view(who, space))
 	}
 	return page, err
 }
@@ -54,7 +54,7 @@ func (s *Service) ListInOrder(ctx context.Context, who model.Actor, query wire.S
 	}
 	spaces, err := s.DB.Read(ctx).SpacesInOrder(filterFor(who, query), order)
 	for i := range min(len(spaces), query.Limit) {
-		views = append(views, s.viewFor(who, &spaces[i]))
+		views = append(views, s.view(who, &spaces[i]))
 	}
 	return views, len(spaces) > query.Limit, err
 }

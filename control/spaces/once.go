@@ -22,7 +22,7 @@ func (s *Service) createOnce(ctx context.Context, who model.Actor, owner *model.
 		return wire.Space{}, err
 	}
 	wanted := &model.CreateKey{UserID: who.UserID, Name: key, Digest: fmt.Sprintf("%x", sha256.Sum256(encoded)), ExpiresAt: model.Now().Add(keyLifetime)}
-	return s.retrying(func() (*model.Space, error) {
+	return s.retrying(who, func() (*model.Space, error) {
 		used, err := s.DB.Read(ctx).CreateKey(who.UserID, key)
 		if errors.Is(err, model.ErrNotFound) {
 			space, refusal := s.create(ctx, who, owner, request, wanted)

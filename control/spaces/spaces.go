@@ -71,7 +71,7 @@ func (s *Service) Get(ctx context.Context, who model.Actor, ref string) (wire.Sp
 	if err != nil {
 		return wire.Space{}, err
 	}
-	return s.viewFor(who, space), nil
+	return s.view(who, space), nil
 }
 
 // Events returns a space's timeline, newest first.
@@ -88,14 +88,8 @@ func (s *Service) Events(ctx context.Context, who model.Actor, ref string) ([]wi
 	return views, err
 }
 
-func (s *Service) viewFor(who model.Actor, space *model.Space) wire.Space {
+func (s *Service) view(who model.Actor, space *model.Space) wire.Space {
 	may := func(action access.Action) bool { return access.Space(who, space, action, "") == nil }
-	view := s.view(space)
-	view.May = wire.SpaceRights{Manage: may(access.Manage), Dispose: may(access.Dispose), Enter: may(access.Enter), Invite: may(access.Invite)}
-	return view
-}
-
-func (s *Service) view(space *model.Space) wire.Space {
 	view := wire.Space{
 		ID: space.ID, Name: space.Name, Owner: space.OwnerName(), Template: space.Template.Name, Version: space.Version,
 		Outdated: space.Outdated(), CanRollBack: space.CanRollBack(), Description: space.Description, Protected: space.Protected,
@@ -103,6 +97,7 @@ func (s *Service) view(space *model.Space) wire.Space {
 		Job:       wire.Job{ID: s.Nomad.JobID(space.ID), Namespace: space.Namespace},
 		Volumes:   make([]wire.SpaceVolume, len(space.Volumes)),
 		CreatedAt: space.CreatedAt, UpdatedAt: space.UpdatedAt, Schedule: scheduleOf(space), Timing: s.timing(space),
+		May: wire.SpaceRights{Manage: may(access.Manage), Dispose: may(access.Dispose), Enter: may(access.Enter), Invite: may(access.Invite)},
 	}
 	for i, volume := range space.Volumes {
 		view.Volumes[i] = wire.SpaceVolume{Name: volume.Name, ID: volume.NomadID, Type: volume.Type, Volume: volume.ID, Scope: volume.Scope}

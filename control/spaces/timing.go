@@ -31,7 +31,7 @@ func (s *Service) Wake(ctx context.Context, who model.Actor, ref string, wake wi
 		return wire.Space{}, err
 	}
 	if space.Wanted == model.WantRunning { // entering it takes no right to start it
-		return s.view(space), nil
+		return s.view(who, space), nil
 	}
 	view, err := s.change(ctx, who, ref, func(tx *model.Tx, space *model.Space) (string, error) {
 		switch now := model.Now(); {

@@ -41,7 +41,7 @@ var errRehearsed = errors.New("only a rehearsal")
 
 // Update moves a space to another version, other values or other volumes. One that runs or has failed starts afresh.
 func (s *Service) Update(ctx context.Context, who model.Actor, ref string, request wire.Update) (wire.Space, error) {
-	return s.retrying(func() (*model.Space, error) {
+	return s.retrying(who, func() (*model.Space, error) {
 		u, err := s.prepare(ctx, who, ref, request)
 		if err == nil && request.Previewed != "" && request.Previewed != u.plan.Digest {
 			return nil, model.Errorf(model.ErrConflict, "the space or its template has changed since the preview, so nothing was done; look at the update again")
