@@ -80,7 +80,7 @@ func TestCLIVolumes(t *testing.T) {
 	wantExit(t, me.Command(t, "delete", space.Name), 1, "erases", "home, with its snapshot monday")
 
 	me.CLI(t, "volume", "fork", home, "monday", "fork")
-	defer me.discard(t, "fork")
+	defer me.discard(t, "fork@"+me.Name)
 	wantNote(t, me, "fork", "first")
 	me.CLI(t, "volume", "restore", home, "monday", "--yes")
 	wantNote(t, me, space.ID, "first")
@@ -91,7 +91,7 @@ func TestCLIVolumes(t *testing.T) {
 	me.CLI(t, "delete", space.Name, "--keep-volumes", "--yes")
 	wantExit(t, me.Command(t, "volume", "restore", original, "monday", "--yes"), 1, "no space to return to")
 	me.CLI(t, "create", "again", "--template", space.Template, "--volume", "home="+original)
-	defer me.discard(t, "again")
+	defer me.discard(t, "again@"+me.Name)
 	wantNote(t, me, "again", "second")
 
 	foreign := unique("knot-home")
@@ -132,6 +132,9 @@ func TestSnapshotsOnACloudsPlugin(t *testing.T) {
 	setKey := func(key string) { check(t, me.SetSecret(ctx, true, "cloud_key", key)) }
 	setKey(nomadtest.CloudSecretValue)
 	spec := "volume \"v\" {\ntype = \"csi\"\nplugin_id = \"cloud\"\ncapacity_min = \"1GiB\"\nsecrets { api_key = secret.cloud_key }\n}"
+	const nameless = "type = \"csi\"\nplugin_id = \"cloud\"\ncapacity_min = \"2GiB\"\ncapacity_max = \"1GiB\""
+	mistaken := filepath.Join(folderOf(t, "mine.hcl", nameless), "mine.hcl")
+	wantExit(t, me.Command(t, "volume", "create", "datasets", mistaken), 1, mistaken+":3:1: error: capacity_min is above")
 	me.CLI(t, "volume", "create", "datasets", filepath.Join(folderOf(t, "spec.hcl", spec), "spec.hcl"))
 	wantOutput(t, me.Command(t, "volume", "grow", "datasets", "2GiB"), "datasets is ready, with 2.0 GiB\n")
 	me.CLI(t, "volume", "snapshot", "datasets", "monday")

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
 
@@ -19,6 +20,19 @@ import (
 const maxSpecBrackets = 2000
 
 var openingBracket = regexp.MustCompile(`[\[{]`)
+
+// Volumes are evaluated only beside a job. This one is never submitted.
+const carrierJob = "job \"carrier\" {\ngroup \"g\" {\ntask \"t\" {}\n}\n}\n"
+
+// LoadSpec is Load for the text of a volume spec or block that belongs to no job, and has
+// been given a name. Its findings call the text's file "spec".
+func LoadSpec(name, text string) (*Template, wire.Diagnostics) {
+	files, found := Import(map[string][]byte{"spec": []byte(text), "carrier.hcl": []byte(carrierJob)})
+	if found.Failed() {
+		return nil, found
+	}
+	return load(files, name)
+}
 
 // parseHCL1 reads a file with the library that Nomad's CLI uses for volume specs.
 func parseHCL1(f *source.File) (spec fields, err error) {
@@ -100,7 +114,7 @@ func (l *loader) readSpec(f *source.File) (Volume, bool) {
 		}
 	}
 	reader := volumeReader{hcl1: true}
-	v := reader.read("", spec)
+	v := reader.read(l.specName, spec)
 	if fault := reader.fault; fault != nil {
 		l.Fault(findKey(f, fault.key), fault.hint, "%s", fault.message)
 	}

@@ -65,11 +65,14 @@ type loader struct {
 	locals   map[string]*fragment
 	yurt     block
 	outline  outline
+	specName string // of a stand-alone spec, which then needs none of its own
 }
 
 // Load reads files that came from Import. The Template is nil when a finding is a fault.
-func Load(files Files) (*Template, wire.Diagnostics) {
-	l := &loader{t: &Template{variables: map[string]*variable{}}, files: files, locals: map[string]*fragment{}}
+func Load(files Files) (*Template, wire.Diagnostics) { return load(files, "") }
+
+func load(files Files, specName string) (*Template, wire.Diagnostics) {
+	l := &loader{t: &Template{variables: map[string]*variable{}}, files: files, locals: map[string]*fragment{}, specName: specName}
 	found := classify(files, &l.Report)
 	steps := []func(){
 		func() { l.readBlocks(found) },

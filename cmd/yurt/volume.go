@@ -106,7 +106,13 @@ func volumeCreateCommand() *cobra.Command {
 		if err != nil {
 			return wire.Volume{}, err
 		}
-		return s.api.CreateVolume(ctx, wire.NewVolume{Name: args[0], Spec: spec, Namespace: *namespace}, client.NoWait)
+		volume, err := s.api.CreateVolume(ctx, wire.NewVolume{Name: args[0], Spec: spec, Namespace: *namespace}, client.NoWait)
+		if problem, ok := errors.AsType[*wire.Problem](err); ok && args[1] != "-" {
+			for i := range problem.Diagnostics {
+				problem.Diagnostics[i].File = args[1]
+			}
+		}
+		return volume, err
 	})
 }
 

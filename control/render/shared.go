@@ -9,16 +9,9 @@ import (
 	"github.com/yurt-spaces/yurt/templates"
 )
 
-// The template language evaluates volumes only beside a job. This one is never submitted.
-const carrierJob = "job \"carrier\" {\ngroup \"g\" {\ntask \"t\" {}\n}\n}\n"
-
-// VolumeSpec evaluates the text of one volume spec, which may use globals and global secrets.
-func (r *Renderer) VolumeSpec(ctx context.Context, text string) (templates.Volume, error) {
-	files, found := templates.Import(map[string][]byte{"volume.hcl": []byte(text), "carrier.hcl": []byte(carrierJob)})
-	if found.Failed() {
-		return templates.Volume{}, found
-	}
-	source, found := templates.Load(files)
+// VolumeSpec evaluates the text of one volume's spec, which may use globals and global secrets.
+func (r *Renderer) VolumeSpec(ctx context.Context, name, text string) (templates.Volume, error) {
+	source, found := templates.LoadSpec(name, text)
 	if source == nil {
 		return templates.Volume{}, found
 	}

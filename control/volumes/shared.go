@@ -37,7 +37,7 @@ func (s *Service) CreateShared(ctx context.Context, who model.Actor, request wir
 		volume, err = InNomad(ctx, s.Nomad, wire.Shared, "existing", []string{namespace}, request.Existing)
 		volume.Registered = true
 	default:
-		volume, err = s.fromSpec(ctx, namespace, request.Spec)
+		volume, err = s.fromSpec(ctx, name, namespace, request.Spec)
 	}
 	if err != nil {
 		return wire.Volume{}, err
@@ -63,8 +63,8 @@ func (s *Service) Restrict(ctx context.Context, who model.Actor, ref string, onl
 	})
 }
 
-func (s *Service) fromSpec(ctx context.Context, namespace, text string) (model.Volume, error) {
-	spec, err := s.Renderer.VolumeSpec(ctx, text)
+func (s *Service) fromSpec(ctx context.Context, name, namespace, text string) (model.Volume, error) {
+	spec, err := s.Renderer.VolumeSpec(ctx, name, text)
 	if err != nil {
 		return model.Volume{}, err
 	}
