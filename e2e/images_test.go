@@ -90,7 +90,7 @@ func TestImages(t *testing.T) {
 	must(me.Grant(ctx, template, "registry", wire.ForTasks))(t)
 
 	cli := inBackground(t, me.Command(t, "template", "images", template, "--pull"))
-	cli.Expect(t, "second: "+one+": Downloading image")
+	cli.Expect(t, one+" on local, second: Downloading image")
 	registry.Flow()
 	if cli.Expect(t, registry.Host+"/…:1 is left out"); cli.Code() != 0 || !first.HasImage(one) || !second.HasImage(one) {
 		t.Fatalf("the pull exited with %d, or a node lacks the image: %s", cli.Code(), cli.text.String())

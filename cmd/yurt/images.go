@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +14,6 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
 )
-
-const imagesPollInterval = 500 * time.Millisecond
 
 func templateImagesCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -55,31 +55,43 @@ that join later. With --remove they let go, and Nomad removes the images that no
 	})
 }
 
-// settleImages tells of each node's progress until none is at work.
-func (s *session) settleImages(ctx context.Context, images wire.Images) (_ wire.Images, err error) {
-	told := map[wire.NodeImage]bool{}
-	for _, earlier := range images.Nodes {
-		told[earlier] = earlier.State != wire.ImagesPulling
-	}
-	for name := images.Template; err == nil && !images.Settled(); {
-		time.Sleep(imagesPollInterval)
-		images, err = persist(ctx, func() (wire.Images, error) { return s.api.Images(ctx, name) })
-		for _, node := range images.Nodes {
-			if !told[node] && !images.Settled() {
-				s.Notef("%s: %s: %s", node.Node, node.Image, cmp.Or(node.Detail, string(node.State)))
-			}
-			told[node] = true
+// settleImages shows the nodes' progress until none is at work.
+func (s *session) settleImages(ctx context.Context, images wire.Images) (wire.Images, error) {
+	return poll(ctx, s, images, func(latest wire.Images) string {
+		return when(!latest.Settled(), cmp.Or(strings.Join(imageNews(latest.Nodes), "; "), "Waiting for the nodes"))
+	}, func() (wire.Images, error) { return s.api.Images(ctx, images.Template) })
+}
+
+// imageNews is what the nodes say of their images. What several say alike is told once.
+func imageNews(nodes []wire.NodeImage) (news []string) {
+	const mostNamed = 3
+	type saying struct{ image, detail string }
+	sayers := map[saying][]string{}
+	for _, node := range nodes {
+		if said := (saying{node.Image, node.Detail}); node.Detail != "" {
+			sayers[said] = append(sayers[said], node.Node)
 		}
 	}
-	return images, err
+	for said, names := range sayers {
+		where := join(names)
+		if len(names) > mostNamed {
+			where = fmt.Sprintf("%d nodes", len(names))
+		}
+		news = append(news, fmt.Sprintf("%s on %s: %s", said.image, where, said.detail))
+	}
+	slices.Sort(news)
+	return news
 }
 
 func showImages(c *console.Console, images wire.Images) {
 	switch {
 	case len(images.Nodes) > 0:
-		console.Table(c, images.Nodes, "", []string{"NODE", "IMAGE", "STATE", "DETAIL"}, func(node wire.NodeImage) console.Row {
-			return console.Row{node.Node, node.Image, string(node.State), node.Detail}
+		console.Table(c, images.Nodes, "", []string{"NODE", "IMAGE", "STATE"}, func(node wire.NodeImage) console.Row {
+			return console.Row{node.Node, node.Image, string(node.State)}
 		})
+		for _, line := range imageNews(images.Nodes) {
+			c.Printf("%s", line)
+		}
 	case len(images.Images) == 0:
 		c.Printf("%s names no Docker image that can be pulled ahead", images.Template)
 	case images.State == wire.ImagesPulling:
