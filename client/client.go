@@ -19,6 +19,9 @@ import (
 
 const longestProblem = 4 << 20
 
+// ErrUnreachable is the kind of a call that got no answer.
+var ErrUnreachable = errors.New("cannot reach Yurt")
+
 // Client calls one server as one user.
 type Client struct {
 	URL   string // of the server, without /api/v1
@@ -76,7 +79,7 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 	request.Header = header
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Yurt at %s: %w", c.URL, errors.Unwrap(err))
+		return nil, c.unreachable(errors.Unwrap(err))
 	}
 	if reply.StatusCode < http.StatusMultipleChoices {
 		return reply.Body, nil
@@ -84,6 +87,10 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 	defer reply.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(reply.Body, longestProblem)) // the status will do if this fails
 	return nil, c.problem(reply.StatusCode, text)
+}
+
+func (c *Client) unreachable(cause error) error {
+	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.URL, cause)
 }
 
 func (c *Client) problem(status int, body []byte) *wire.Problem {

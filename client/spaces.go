@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -108,7 +107,7 @@ func (c *Client) Stream(ctx context.Context, ref string, request protocol.Reques
 		return nil, c.problem(refusal.StatusCode, refusal.Body)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Yurt at %s: %w", c.URL, err)
+		return nil, c.unreachable(err)
 	}
 	return stream, nil
 }

@@ -31,10 +31,14 @@ func Errorf(kind error, format string, args ...any) error {
 	return kindError{kind, fmt.Sprintf(format, args...)}
 }
 
+// MissingError is an ErrNotFound that tells what kind of thing was asked for.
+type MissingError struct{ What, Name string }
+
+func (e MissingError) Error() string { return fmt.Sprintf("there is no %s %.300q", e.What, e.Name) }
+func (e MissingError) Unwrap() error { return ErrNotFound }
+
 // NotFound is the answer both for what is missing and for what the asker may not see.
-func NotFound(what, name string) error {
-	return Errorf(ErrNotFound, "there is no %s %.300q", what, name)
-}
+func NotFound(what, name string) error { return MissingError{what, name} }
 
 // one returns the only record that query selects.
 func one[T any](query *gorm.DB, what, name string) (*T, error) {

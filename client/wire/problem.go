@@ -14,6 +14,7 @@ type Problem struct {
 	Status      int         `json:"status"`
 	Title       string      `json:"title"`
 	Detail      string      `json:"detail"`
+	Missing     string      `json:"missing,omitempty" doc:"With 404: the kind of thing that was not found, such as space or template."`
 	Fields      FieldErrors `json:"fields,omitempty" doc:"What is wrong with each refused field. A variable's key is variables.NAME."`
 	Diagnostics Diagnostics `json:"diagnostics,omitempty" doc:"Faults in a template's files."`
 }

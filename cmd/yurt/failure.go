@@ -52,17 +52,21 @@ func report(c *console.Console, err error) (code int) {
 	return 1
 }
 
+// listers holds the command that lists each kind of thing that the server may fail to find.
+var listers = map[string]string{
+	"space": "list", "template": "template list", "starter": "template starters", "volume": "volume list",
+	"node": "node list", "node pool": "node pool list", "rollout": "rollout list",
+}
+
 func nextStep(err error) string {
-	status, text := client.Status(err), err.Error()
+	problem, answered := errors.AsType[*wire.Problem](err)
 	switch {
-	case status == http.StatusUnauthorized:
-		return "The token was not accepted. Run `yurt login URL` with a new one, or check " + login.EnvToken + "."
-	case status == http.StatusNotFound && strings.Contains(text, `space "`):
-		return "`yurt list` shows your spaces."
-	case status == http.StatusNotFound && strings.Contains(text, `template "`):
-		return "`yurt template list` shows the templates."
-	case strings.HasPrefix(text, "cannot reach Yurt"):
+	case errors.Is(err, client.ErrUnreachable):
 		return "Check the address, and that the server is running."
+	case answered && problem.Status == http.StatusUnauthorized:
+		return "The token was not accepted. Run `yurt login URL` with a new one, or check " + login.EnvToken + "."
+	case answered && listers[problem.Missing] != "":
+		return fmt.Sprintf("`yurt %s` shows the %ss.", listers[problem.Missing], problem.Missing)
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -49,9 +50,4 @@ func await[T settling](ctx context.Context, waiting Waiting, thing T, follow fun
 }
 
 // optional returns a request's body, or its zero value if none was sent.
-func optional[T any](body *T) (value T) {
-	if body != nil {
-		value = *body
-	}
-	return value
-}
+func optional[T any](body *T) T { return *cmp.Or(body, new(T)) }
