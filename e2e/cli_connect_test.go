@@ -82,6 +82,7 @@ func TestCLIOutlivesTheServer(t *testing.T) {
 	terminal.Answer(t, "\x1bc", "kept=4$((1+1)); echo set-$kept")
 	terminal.Expect(t, "set-42")
 
+	me.CLI(t, "rename", space, "renamed") // what reconnects must not go by the name
 	s.Signal(t, syscall.SIGKILL)
 	create.Expect(t, "Waiting for the server")
 	terminal.Expect(t, "Reconnecting")
@@ -96,7 +97,7 @@ func TestCLIOutlivesTheServer(t *testing.T) {
 	terminal.Answer(t, "set-42", "echo still-$kept")
 	terminal.Answer(t, "still-42", "~.")
 	terminal.Expect(t, "Detached")
-	again := onTerminal(t, me.Command(t, "terminal", space, "work"))
+	again := onTerminal(t, me.Command(t, "terminal", "renamed", "work"))
 	again.Answer(t, "still-42", "exit $kept")
 	if codes := [3]int{create.Code(), terminal.Code(), again.Code()}; codes != [3]int{0, 0, 42} {
 		t.Errorf("create and the two terminals exited with %v", codes)
@@ -156,5 +157,8 @@ func TestCLICopy(t *testing.T) {
 		t.Errorf("the replaced file holds %q", got)
 	}
 	wantExit(t, me.Command(t, "cp", space+":missing", back), 1, "missing", "not exist")
+	for _, alias := range []string{space + "@admin", must(me.Space(t.Context(), space))(t).ID} {
+		wantExit(t, me.Command(t, "cp", space+":tree", alias+":"+home+"/tree/deep"), 1, "into itself")
+	}
 	wantExit(t, me.Command(t, "cp", tree, back), 1, "NAME:PATH")
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -50,7 +49,7 @@ func TestSSHBuiltIn(t *testing.T) {
 	shell.Answer(t, "", "stty size")
 	shell.Expect(t, "30 100")
 	check(t, pty.Setsize(shell.keyboard, &pty.Winsize{Cols: 120, Rows: 40}))
-	shell.Answer(t, "", `until test "$(stty size)" = "40 120"; do sleep 0.02; done; sh -c 'echo asleep-$((1+1)); exec sleep 600'`)
+	shell.Answer(t, "", `until test "$(stty size)" = "40 120"; do sleep 0.02; done; echo asleep-$((1+1)) > sign; tail -f sign`)
 	shell.Answer(t, "asleep-2", "\x03")
 	shell.Answer(t, "^C", "exit 9")
 	if code := shell.Code(); code != 9 {
@@ -124,12 +123,12 @@ func TestSSHWithOpenSSH(t *testing.T) {
 		wantOutput(t, program(t, "git", "-C", filepath.Join(home, "repo"), "log", "--format=%s", "work"), "First\n")
 	})
 	t.Run("ports", func(t *testing.T) {
-		port, local, socks := serveTCP(t, shout), unusedPort(t), unusedPort(t)
-		tunnel := inBackground(t, program(t, "ssh", "-N", "-L", "127.0.0.1:"+local+":localhost:"+port, "-D", "127.0.0.1:"+socks, "-R", "0:127.0.0.1:"+port, host))
+		port, local, socks := serveTCP(t, shout), ownAddress(), ownAddress()
+		tunnel := inBackground(t, program(t, "ssh", "-N", "-L", local+":localhost:"+port, "-D", socks, "-R", "0:127.0.0.1:"+port, host))
 		tunnel.Expect(t, "Allocated port ")
 		wantShout(t, dialPort(t, tunnel.Expect(t, " ")))
-		wantShout(t, dialPort(t, local))
-		wantShout(t, must(must(proxy.SOCKS5("tcp", "127.0.0.1:"+socks, nil, proxy.Direct))(t).Dial("tcp", "127.0.0.1:"+port))(t))
+		wantShout(t, must(net.Dial("tcp", local))(t))
+		wantShout(t, must(must(proxy.SOCKS5("tcp", socks, nil, proxy.Direct))(t).Dial("tcp", "127.0.0.1:"+port))(t))
 	})
 	t.Run("a name is used again", func(t *testing.T) {
 		old := must(me.Space(t.Context(), space))(t)
@@ -138,10 +137,4 @@ func TestSSHWithOpenSSH(t *testing.T) {
 		defer me.discard(t, fresh.ID)
 		wantOutput(t, program(t, "ssh", host, "echo new"), "new\n")
 	})
-}
-
-func unusedPort(t *testing.T) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

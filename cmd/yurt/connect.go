@@ -17,11 +17,18 @@ import (
 // enter opens a stream into a space, and first waits for one that is starting.
 func (s *session) enter(ctx context.Context, ref string, request protocol.Request) (protocol.Stream, error) {
 	stream, err := s.api.Stream(ctx, ref, request)
-	if client.Status(err) != http.StatusConflict {
+	if status := client.Status(err); status != http.StatusConflict && status != http.StatusNotFound {
 		return stream, err
 	}
-	switch space, _ := s.api.Space(ctx, ref); space.State {
-	case wire.Starting:
+	space, unknown := s.api.Space(ctx, ref)
+	if unknown != nil {
+		return nil, unknown
+	}
+	if ref == space.ID {
+		ref = space.Name + "@" + space.Owner
+	}
+	switch space.State {
+	case wire.Starting, wire.Running: // it may have got there since it refused
 		if _, err := s.reach(ctx, space, wire.Running); err != nil {
 			return nil, err
 		}
@@ -39,8 +46,11 @@ func waking[T any](ctx context.Context, s *session, ref string, options sshOptio
 		return result, refusal
 	}
 	space, err := s.api.Space(ctx, ref)
-	if err != nil || space.State != wire.Stopped && space.State != wire.Stopping {
+	switch {
+	case err != nil, space.State == wire.Failed, space.State == wire.Deleting:
 		return result, refusal
+	case space.State == wire.Starting, space.State == wire.Running:
+		return connect() // another connection has started it meanwhile
 	}
 	// OpenSSH leaves its proxy the standard error that it has itself.
 	_, attended := console.Terminal(s.Err)

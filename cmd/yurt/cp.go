@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -37,25 +36,12 @@ to copy only what it holds. A file is replaced only once its copy is whole.`,
 		if fromSpace == "" && toSpace == "" {
 			return errors.New("SRC or DST must be in a space, as NAME:PATH")
 		}
-		if fromSpace == toSpace && within(fromPath, toPath) {
-			return fmt.Errorf("cannot copy %s into itself", args[0])
-		}
-		from, err := s.side(ctx, fromSpace)
-		if err != nil {
-			return err
-		}
-		to, err := s.side(ctx, toSpace)
+		from, to, err := s.sides(ctx, fromSpace, toSpace)
 		if err != nil {
 			return err
 		}
 		return s.copyFiles(ctx, transfer.Place{Side: from, Path: fromPath}, transfer.Place{Side: to, Path: toPath})
 	})
-}
-
-// within reports whether inner is outer or lies below it, going by their names alone.
-func within(outer, inner string) bool {
-	relative, err := filepath.Rel(outer, inner)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // splitPlace reads NAME:PATH. As with scp, a colon after a slash is part of a local path.
@@ -68,6 +54,22 @@ func splitPlace(arg string) (space, path string) {
 		path = "." + path[1:]
 	}
 	return sshconfig.Space(space), cmp.Or(path, ".")
+}
+
+// sides connects to both ends of a copy. Two names of one space give the same side.
+func (s *session) sides(ctx context.Context, fromSpace, toSpace string) (from, to transfer.Side, err error) {
+	if from, err = s.side(ctx, fromSpace); err != nil {
+		return nil, nil, err
+	}
+	if fromSpace != "" && toSpace != "" {
+		source, sourceErr := s.api.Space(ctx, fromSpace)
+		target, targetErr := s.api.Space(ctx, toSpace)
+		if err := cmp.Or(sourceErr, targetErr); err != nil || source.ID == target.ID {
+			return from, from, err
+		}
+	}
+	to, err = s.side(ctx, toSpace)
+	return from, to, err
 }
 
 func (s *session) side(ctx context.Context, space string) (transfer.Side, error) {

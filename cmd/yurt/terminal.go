@@ -59,7 +59,12 @@ func (s *session) attach(ctx context.Context, ref, name string) (exitCode int, e
 		cols, rows := s.Size()
 		return protocol.Request{Kind: protocol.KindTerminal, Terminal: name, Cols: cols, Rows: rows}
 	}
-	stream, err := s.enter(ctx, ref, request())
+	// It reconnects by ID, since the name may pass to another space meanwhile.
+	space, err := s.api.Space(ctx, ref)
+	if err != nil {
+		return 0, err
+	}
+	stream, err := s.enter(ctx, space.ID, request())
 	if err != nil {
 		return 0, err
 	}
@@ -84,7 +89,7 @@ func (s *session) attach(ctx context.Context, ref, name string) (exitCode int, e
 		}
 		if ctx.Err() == nil {
 			fmt.Fprint(s.Err, "[Reconnecting. Enter ~. gives up.]\r\n")
-			stream, err = persist(ctx, func() (protocol.Stream, error) { return s.api.Stream(ctx, ref, request()) })
+			stream, err = persist(ctx, func() (protocol.Stream, error) { return s.api.Stream(ctx, space.ID, request()) })
 		}
 		if ctx.Err() != nil {
 			fmt.Fprint(s.Err, "[Detached. The shell runs on.]\r\n")

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/cmd/yurt/internal/console"
@@ -73,5 +74,18 @@ func TestAListIsWatchedAcrossARestart(t *testing.T) {
 	})
 	if snapshots != 2 || client.Status(err) != signedOut.status {
 		t.Errorf("it saw %d snapshots, and ended with %v", snapshots, err)
+	}
+}
+
+func TestASpaceThatGotReadySinceItRefusedIsTriedAgain(t *testing.T) {
+	notYet := reply{http.StatusConflict, `{"title": "Conflict", "detail": "it is starting"}`}
+	running := reply{http.StatusOK, `{"id": "k3xq", "state": "running"}`}
+	if _, err := behindProxy(t, notYet, running).enter(t.Context(), "api", protocol.Request{}); client.Status(err) != signedOut.status {
+		t.Errorf("entering ended with %v, and not with the answer to a second try", err)
+	}
+	s := behindProxy(t, notYet, running, running)
+	connect := func() (wire.Space, error) { return s.api.Space(t.Context(), "api") }
+	if _, err := waking(t.Context(), s, "api", sshOptions{}, connect); err != nil {
+		t.Errorf("waking ended with %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -18,6 +19,7 @@ type Side interface {
 	ReadDir(name string) ([]fs.FileInfo, error)
 	ReadLink(name string) (string, error)
 	Mkdir(name string) error
+	RealPath(name string) (string, error) // absolute, with links left as they are
 	open(name string) (io.ReadCloser, error)
 	enter(dir string) (folder, error)
 }
@@ -49,6 +51,7 @@ type local struct{}
 
 func (local) Stat(name string) (fs.FileInfo, error)   { return os.Stat(name) }
 func (local) ReadLink(name string) (string, error)    { return os.Readlink(name) }
+func (local) RealPath(name string) (string, error)    { return filepath.Abs(name) }
 func (local) Mkdir(name string) error                 { return os.Mkdir(name, 0o700) }
 func (local) open(name string) (io.ReadCloser, error) { return os.Open(name) }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -64,6 +65,9 @@ func Copy(ctx context.Context, from, to Place, progress *Progress) (skipped []st
 	if err != nil {
 		return nil, err
 	}
+	if from.Side == to.Side && within(from.Side, from.Path, target) {
+		return nil, fmt.Errorf("cannot copy %s into itself", from.Path)
+	}
 	c := &copier{source: from.Side, progress: progress}
 	if info.IsDir() {
 		err = c.planTree(ctx, entry{from.Path, ".", info}, Place{to.Side, target})
@@ -86,6 +90,14 @@ func Copy(ctx context.Context, from, to Place, progress *Progress) (skipped []st
 		c.failures = append(c.failures, fmt.Errorf("and %d more", more))
 	}
 	return c.skipped, errors.Join(c.failures...)
+}
+
+// within reports whether inner is outer or lies below it.
+func within(side Side, outer, inner string) bool {
+	outer, outerErr := side.RealPath(outer)
+	inner, innerErr := side.RealPath(inner)
+	relative, err := filepath.Rel(outer, inner)
+	return errors.Join(outerErr, innerErr, err) == nil && filepath.IsLocal(relative)
 }
 
 func destination(from string, info fs.FileInfo, to Place) (string, error) {
@@ -126,7 +138,10 @@ func (c *copier) planFile(file entry, to Place) (err error) {
 	return err
 }
 
+// planTree lists the whole source before it makes a folder. A link or a shared volume can put
+// the destination inside the source, and the copy would otherwise find its own work without end.
 func (c *copier) planTree(ctx context.Context, top entry, to Place) (err error) {
+	levels := c.list(ctx, top)
 	if _, err := to.Side.Stat(to.Path); err != nil {
 		if err := to.Side.Mkdir(to.Path); err != nil {
 			return err
@@ -136,28 +151,43 @@ func (c *copier) planTree(ctx context.Context, top entry, to Place) (err error) 
 	if c.target, err = to.Side.enter(to.Path); err != nil {
 		return err
 	}
-	// Level by level, so that many folders share each round trip.
+	// Nothing goes into a folder that could not be made: a link may stand in its place.
+	var ready sync.Map
+	ready.Store(top.name, true)
+	homeless := func(e entry) bool {
+		_, found := ready.Load(path.Dir(e.name))
+		return !found
+	}
+	for _, level := range levels {
+		c.each(ctx, slices.DeleteFunc(level, homeless), smallAtOnce, func(dir entry) error {
+			err := c.makeFolder(dir)
+			if err == nil {
+				ready.Store(dir.name, true)
+			}
+			return err
+		})
+	}
+	c.files = slices.DeleteFunc(c.files, homeless)
+	return nil
+}
+
+// list finds the files below top, and returns the folders. It goes level by level, so that many share each round trip.
+func (c *copier) list(ctx context.Context, top entry) (levels [][]entry) {
 	for level := []entry{top}; len(level) > 0; {
 		var next []entry
 		c.each(ctx, level, smallAtOnce, func(dir entry) error {
-			if err := c.makeFolder(dir); err != nil {
-				return err
-			}
 			children, err := c.source.ReadDir(dir.from)
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			return errors.Join(err, c.sort(dir, children, &next))
 		})
-		level = next
+		level, levels = next, append(levels, next)
 	}
-	return nil
+	return levels
 }
 
 // makeFolder leaves a folder that exists as it is, and refuses a link in its place.
 func (c *copier) makeFolder(dir entry) error {
-	if dir.name == "." {
-		return nil
-	}
 	if err := c.target.Mkdir(dir.name, 0o700); err != nil {
 		existing, missing := c.target.Lstat(dir.name)
 		if missing != nil {
