@@ -87,6 +87,7 @@ func prepareConnection(ctx context.Context, conn *pgx.Conn) error {
 
 // migrateInTurn lets servers start together, and has those that run hold their writes meanwhile.
 func (db *DB) migrateInTurn(session *gorm.DB) error {
+	session = session.Session(&gorm.Session{}) // or the error of one statement would stick to all that follow
 	if err := session.Raw("SELECT hashtext('yurt ' || current_schema())").Scan(&db.shared.key).Error; err != nil {
 		return err
 	}
