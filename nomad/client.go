@@ -69,6 +69,8 @@ func connect(config Config, maxConnections int) (*api.Client, error) {
 		settings = api.DefaultConfig()
 	}
 	settings.Namespace = config.Namespaces[0]
+	// Nomad sets up a compressor for each reply, which costs it more than a small reply does.
+	settings.Headers = http.Header{"Accept-Encoding": {"identity"}}
 
 	socket, overSocket := strings.CutPrefix(settings.Address, "unix://")
 	if overSocket {
