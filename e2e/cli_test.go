@@ -86,6 +86,7 @@ func TestCLILifeOfASpace(t *testing.T) {
 	wantText(t, me.CLI(t, "__complete", "stop", "a"), "api\trunning")
 	wantText(t, me.CLI(t, "__complete", "create", "x", "--template", template, "--var", ""), "note=")
 
+	wantExit(t, me.Command(t, "logs", "api", "--failed"), 0, "No output is kept")
 	wantOutput(t, me.Command(t, "stop", "api"), "api is stopped\n")
 	wantExit(t, me.Command(t, "exec", "api", "--", "true"), 255, "yurt start api")
 	me.CLI(t, "start", "api", "--no-wait")

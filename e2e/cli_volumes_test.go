@@ -60,7 +60,7 @@ func TestCLIUpdate(t *testing.T) {
 		yurt(0, args)
 	}
 	heir.CLI(t, "rename", space.Name, "mine")
-	wantExit(t, heir.Command(t, "delete", "mine", "--yes"), 1, "protected")
+	wantExit(t, heir.Command(t, "delete", "mine", "--yes"), 1, "protected", "yurt unprotect mine")
 	heir.CLI(t, "unprotect", "mine")
 	heir.CLI(t, "start", "mine")
 	wantText(t, heir.CLI(t, "show", "mine"), "notes")

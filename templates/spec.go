@@ -27,6 +27,9 @@ const carrierJob = "job \"carrier\" {\ngroup \"g\" {\ntask \"t\" {}\n}\n}\n"
 // LoadSpec is Load for the text of a volume spec or block that belongs to no job, and has
 // been given a name. Its findings call the text's file "spec".
 func LoadSpec(name, text string) (*Template, wire.Diagnostics) {
+	if jobHeader.MatchString(text) {
+		return nil, wire.Diagnostics{{Severity: wire.Fault, File: "spec", Message: "this is a job, and not a volume spec"}}
+	}
 	files, found := Import(map[string][]byte{"spec": []byte(text), "carrier.hcl": []byte(carrierJob)})
 	if found.Failed() {
 		return nil, found

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +22,7 @@ func (v Volume) Use() string {
 	case len(v.Spaces) > 0:
 		return strings.Join(v.Spaces, ", ")
 	case v.Detached && v.Scope == PerSpace:
-		return "detached from " + v.LastSpace
+		return "detached from " + cmp.Or(v.LastSpace, "an unknown space")
 	case v.Detached:
 		return "replaced by a restore"
 	case v.Scope == Shared:

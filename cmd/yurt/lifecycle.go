@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,7 @@ func deleteCommand() *cobra.Command {
 		}
 		// By ID, since the name may have passed to another space while the question stood.
 		if _, err := remove(ctx, space.ID, client.NoWait); err != nil {
-			return err
+			return fmt.Errorf("%w%s", err, when(space.Protected && client.Status(err) == http.StatusConflict, "\n`yurt unprotect "+args[0]+"` does that"))
 		}
 		if space.State = wire.Deleting; *noWait {
 			s.Printf("%s is being deleted", space.Name)

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -50,7 +53,10 @@ func logsCommand() *cobra.Command {
 			return err
 		}
 		defer log.Close()
-		if err := s.Copy(log); err != nil {
+		text := bufio.NewReader(log)
+		if _, err := text.Peek(1); errors.Is(err, io.EOF) {
+			s.Notef("%s", cmp.Or(when(query.Failed, "No output is kept of a run that failed."), "The log is empty."))
+		} else if err := cmp.Or(err, s.Copy(text)); err != nil {
 			return fmt.Errorf("the log was cut short: %w", err)
 		}
 		return nil

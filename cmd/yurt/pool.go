@@ -65,6 +65,9 @@ func (s *session) showPools(ctx context.Context, name, preset string) ([]wire.Po
 // awaitPool shows a pool's progress until it is full or in trouble.
 func (s *session) awaitPool(ctx context.Context, asked wire.Pool) (wire.Pool, error) {
 	pool, err := poll(ctx, s, asked, func(pool wire.Pool) string {
+		if pool.Size == 0 {
+			return when(!pool.Settled(), "Removing its spaces")
+		}
 		return when(!pool.Settled(), strings.TrimSuffix(pool.Summary()+": "+pool.Progress, ": "))
 	}, func() (wire.Pool, error) {
 		pools, err := s.api.Pools(ctx, asked.Template)

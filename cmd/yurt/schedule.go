@@ -75,5 +75,7 @@ func unusedAfterCommand() *cobra.Command {
 			return s.api.UnusedPeriod(ctx)
 		}
 		return s.api.SetUnusedPeriod(ctx, wire.UnusedPeriod{After: args[0]})
-	}, func(c *console.Console, period wire.UnusedPeriod) { c.Printf("%s", period.After) })
+	}, func(c *console.Console, period wire.UnusedPeriod) {
+		c.Fields(console.Row{"Flagged as unused after", period.After})
+	})
 }

@@ -42,7 +42,7 @@ func snapshotCommand() *cobra.Command {
 func snapshotStage(id string) func(wire.Volume) string {
 	return func(volume wire.Volume) string {
 		snapshot, gone := findSnapshot(volume, id)
-		return when(gone == nil && !snapshot.State.Settled(), fmt.Sprintf("Snapshot %s is %s", snapshot.Name, snapshot.State))
+		return when(gone == nil, storageStage("snapshot "+snapshot.Name, snapshot.State))
 	}
 }
 

@@ -75,7 +75,16 @@ func showVolume(c *console.Console, volume wire.Volume) {
 }
 
 func volumeStage(volume wire.Volume) string {
-	return when(!volume.State.Settled(), fmt.Sprintf("Volume %s is %s", volume.Name, volume.State))
+	if volume.Registered && volume.State == wire.Erasing {
+		return "Forgetting volume " + volume.Name
+	}
+	return storageStage("volume "+volume.Name, volume.State)
+}
+
+// storageStage says what is being done to a volume or a snapshot, if anything.
+func storageStage(what string, state wire.StorageState) string {
+	verbs := map[wire.StorageState]string{wire.Creating: "Creating", wire.Growing: "Growing", wire.Erasing: "Erasing"}
+	return when(!state.Settled(), verbs[state]+" "+what)
 }
 
 // awaitVolume shows a volume's stage for as long as it has one. A volume that is gone gives client.ErrDeleted.
