@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
+	"github.com/yurt-spaces/yurt/internal/needs"
 )
 
 func TestRunWrapsTheTasksCommand(t *testing.T) {
@@ -89,8 +90,7 @@ func TestPort(t *testing.T) {
 	v4 := echoServer(t, "tcp", "127.0.0.1:0")
 	request := protocol.Request{Kind: protocol.KindPort, Port: portOf(v4)}
 	echoes(t, "IPv4", s.open(request))
-	v4.Close()
-	_, err := protocol.DialStream(t.Context(), s.url(request), nil)
+	_, err := protocol.DialStream(t.Context(), s.url(protocol.Request{Kind: protocol.KindPort, Port: needs.VacantAddress().Port}), nil)
 	contains(t, "a closed port", fmt.Sprint(err), "502: nothing in the space listens on port")
 	t.Run("IPv6", func(t *testing.T) {
 		probe, err := net.Listen("tcp", "[::1]:0")

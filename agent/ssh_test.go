@@ -120,11 +120,7 @@ func echoes(t *testing.T, what string, conn net.Conn) {
 	equal(t, what+" echoes", string(must(io.ReadAll(conn))) == sent, true)
 }
 
-func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
-}
+func freeAddress() string { return needs.VacantAddress().String() }
 
 func TestOpenSSHForwarding(t *testing.T) {
 	s := sshSpace(t)

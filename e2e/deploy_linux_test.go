@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,13 +18,6 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-// vacantAddress is for a server that must be told its port.
-func vacantAddress(t *testing.T) *net.TCPAddr {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr)
-}
-
 func adminOf(r release, url, token string) *installed {
 	return &installed{user: &user{Client: &client.Client{URL: url, Token: strings.TrimSpace(token)}}, program: filepath.Join(r.dir, "yurt")}
 }
@@ -41,7 +33,7 @@ func testOnNomad(t *testing.T, r release, cluster *nomadtest.Cluster) {
 
 	downloads := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(r.archive))))
 	defer downloads.Close()
-	address := vacantAddress(t)
+	address := needs.VacantAddress()
 	url := "http://" + address.String()
 	variables := fmt.Sprintf("archive = %q\nsha256 = %q\nurl = %q\nport = %d\ntrusted_proxies = \"127.0.0.1\"\n",
 		downloads.URL+"/"+filepath.Base(r.archive), strings.Fields(contentOf(t, filepath.Dir(r.archive), "SHA256SUMS"))[0], url, address.Port)
@@ -98,7 +90,7 @@ func testInContainer(t *testing.T, r release, cluster *nomadtest.Cluster, daemon
 	standInBases(t, r, docker)
 	docker(folderOf(t, "go.mod", "", "go.sum", "", "Dockerfile", contentOf(t, needs.RepoRoot(), "Dockerfile")), "build", "--network=none", "--tag=yurt", ".")
 
-	address := vacantAddress(t).String()
+	address := needs.VacantAddress().String()
 	args := []string{"run", "--detach", "--name=yurt", "--network=host", "--read-only", "--cap-drop=all",
 		"--env=YURT_LISTEN=" + address, "--env=YURT_NAMESPACE=spaces", "--env=NOMAD_ADDR", "--env=NOMAD_TOKEN"}
 	for variable, file := range map[string]string{"NOMAD_CACERT": cluster.TLS.CACert, "NOMAD_CLIENT_CERT": cluster.TLS.ClientCert, "NOMAD_CLIENT_KEY": cluster.TLS.ClientKey} {

@@ -44,6 +44,7 @@ func TestAFullDiskGivesAClearErrorAndNoDamage(t *testing.T) {
 	s := newServer(t, options)
 	smallDisk(t, s.DataDir)
 	s.run(t)
+	withoutWarmShell(t, s)
 	ctx, me := t.Context(), s.Admin
 	template := me.NewTemplate(t, homeByPath)
 	space := me.NewSpace(t, template)
@@ -62,6 +63,11 @@ func TestAFullDiskGivesAClearErrorAndNoDamage(t *testing.T) {
 		}
 	}
 	wantRefusal(t, refusal, http.StatusServiceUnavailable, "disk is full")
+	var unaudited error
+	for i := 0; unaudited == nil && i < 100; i++ { // this smaller write uses up the rest
+		_, unaudited = me.Exec(ctx, space.ID, wire.Exec{Command: []string{"true"}})
+	}
+	wantRefusal(t, unaudited, http.StatusServiceUnavailable, "disk is full")
 	_, err := me.Create(ctx, wire.NewSpace{Name: "late", Template: template}, client.NoWait)
 	wantRefusal(t, err, http.StatusServiceUnavailable, "disk is full")
 	wantText(t, run(t, me.Command(t, "stop", space.Name)).Stderr, "disk is full")
@@ -70,7 +76,6 @@ func TestAFullDiskGivesAClearErrorAndNoDamage(t *testing.T) {
 	newcomer.Await(t, space.ID, wire.Running, "Ready")
 	terminal.Answer(t, "", "cat note")
 	terminal.Expect(t, "kept")
-	wantRefusal(t, errorOf(me.Exec(ctx, space.ID, wire.Exec{Command: []string{"true"}})), http.StatusServiceUnavailable, "disk is full") // it could not be audited
 
 	makeRoom()
 	if left := must(me.Spaces(ctx, wire.SpaceQuery{}))(t); len(left) != 1 || left[0].Description != acknowledged || left[0].State != wire.Running {

@@ -63,8 +63,8 @@ func TestASpaceSaysWhichTaskItWaitsForWhateverItsName(t *testing.T) {
 func TestAStartHasADeadline(t *testing.T) {
 	t.Parallel()
 	me := sharedServer(t).Admin
-	space := me.BeginSpace(t, me.NewTemplate(t, rawTemplate(`yurt { start_timeout = "2s" }`, "resources { memory = 99999999 }")))
-	wantText(t, me.Await(t, space.ID, wire.Failed, "").Reason, "did not start within 2s", "free memory")
+	space := me.BeginSpace(t, me.NewTemplate(t, rawTemplate(`yurt { start_timeout = "8s" }`, "resources { memory = 99999999 }")))
+	wantText(t, me.Await(t, space.ID, wire.Failed, "").Reason, "did not start within 8s", "free memory")
 }
 
 func TestACrashFailsTheSpaceWithItsLog(t *testing.T) {

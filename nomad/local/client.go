@@ -61,7 +61,7 @@ func (c *Client) prepare() error {
 	if c.shortDir, err = shorten(c.dir); err != nil {
 		return err
 	}
-	if st.Ports.ClientHTTP, err = pickPort(); err != nil {
+	if st.Ports.ClientHTTP, err = c.node.pickPort(); err != nil {
 		return err
 	}
 	config := c.node.config(st)

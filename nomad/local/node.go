@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -62,6 +63,7 @@ type Node struct {
 	mu             sync.Mutex // orders Start, Stop and the supervisor's restarts
 	server, client *process
 	added          []*Client
+	twinPorts      []net.PacketConn // see pickPort
 	wanted         bool
 }
 

@@ -6,11 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/google/uuid"
 )
@@ -77,43 +74,4 @@ func (n *Node) settleState() (state, error) {
 		return st, err
 	}
 	return st, replaceFile(n.path(stateFile), text, 0o600)
-}
-
-// settlePorts keeps each port that is still free or held by our own process.
-func (n *Node) settlePorts(st *state) error {
-	p := &st.Ports
-	for port, owner := range map[*int]*process{&p.HTTP: n.server, &p.RPC: n.server, &p.Gossip: n.server, &p.ClientHTTP: n.client} {
-		if *port != 0 && (owner.running() || portFree(*port)) {
-			continue
-		}
-		picked, err := pickPort(p.HTTP, p.RPC, p.Gossip, p.ClientHTTP)
-		if err != nil {
-			return err
-		}
-		*port = picked
-	}
-	return nil
-}
-
-// pickPort stays below the ports that Nomad gives to tasks and the kernel to
-// outgoing connections, either of which could take one while Nomad is down.
-func pickPort(except ...int) (int, error) {
-	const first, count = 10000, 10000
-	for range 100 {
-		if port := first + mathrand.IntN(count); !slices.Contains(except, port) && portFree(port) {
-			return port, nil
-		}
-	}
-	return 0, fmt.Errorf("found no free port on 127.0.0.1 between %d and %d", first, first+count)
-}
-
-func portFree(port int) bool {
-	address := fmt.Sprintf("127.0.0.1:%d", port)
-	tcp, err := net.Listen("tcp", address)
-	if err != nil {
-		return false
-	}
-	defer tcp.Close()
-	udp, err := net.ListenPacket("udp", address) // gossip uses both
-	return err == nil && udp.Close() == nil
 }
