@@ -57,7 +57,8 @@ type Space struct {
 	Failure      string   // why the last run ended unasked; the next start or stop clears it
 	StopReason   string   // why Yurt stopped it, if no person asked; the next start or stop clears it
 	AllocID      string   // the allocation whose agent may connect
-	NoticedUntil int64    // Nomad's task events up to this time are in the timeline
+	NoticedUntil int64    // Nomad's notices up to this time are in the timeline
+	Noticed      Set      // and so are the later ones with these keys
 	SecretPaths  []string `gorm:"serializer:json"` // every Nomad Variable that any run may have written
 
 	// Where it runs, or last ran.

@@ -21,6 +21,7 @@ type Volume struct {
 	Namespace string
 	Source    string // what jobs call it
 	NomadID   string // empty until it has been created; from then on it is never created again
+	Attempted bool   // a CSI plugin was asked to create it, and may have done so unknown to Nomad
 	Spec      string // JSON, with secrets named but not included
 	// Registered storage existed before Yurt knew of it, and is not Yurt's to erase.
 	Registered bool

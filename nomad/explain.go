@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
@@ -146,7 +147,7 @@ func notices(name string, task *api.TaskState) []Notice {
 			cause = "was told to restart: " + event.DisplayMessage
 		case api.TaskRestarting:
 			cause = cmp.Or(cause, lastCause(task.Events[:i]))
-			found = append(found, Notice{event.Time, fmt.Sprintf("Nomad restarted task %q, which %s", name, cause)})
+			found = append(found, Notice{strconv.FormatInt(event.Time, 10), event.Time, fmt.Sprintf("Nomad restarted task %q, which %s", name, cause)})
 			cause = ""
 		}
 	}
@@ -160,7 +161,7 @@ func groupFailure(alloc *api.AllocationListStub) []Notice {
 	if task == nil || len(task.Events) == 0 {
 		return nil
 	}
-	return []Notice{{task.Events[len(task.Events)-1].Time, fmt.Sprintf("Group %q failed: %s", alloc.TaskGroup, reason)}}
+	return []Notice{{alloc.ID, task.Events[len(task.Events)-1].Time, fmt.Sprintf("Group %q failed: %s", alloc.TaskGroup, reason)}}
 }
 
 func tasksWorkFirst(alloc *api.AllocationListStub, workTask string) []string {

@@ -93,7 +93,8 @@ type Alloc struct {
 
 // Notice is something that Nomad did to a task unasked.
 type Notice struct {
-	At   int64 // Unix nanoseconds
+	Key  string // the same at every reading, and no other notice's
+	At   int64  // Unix nanoseconds
 	Text string
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/agents"
+	"github.com/yurt-spaces/yurt/nomad"
 )
 
 const untilConfirmed = "It waits until the node returns, or an admin confirms with the doctor that it is gone"
@@ -42,6 +43,8 @@ func windDown(f facts, state wire.State) (next step, busy bool) {
 		return step{}, false
 	case !f.job.Stopped && f.shutdownScriptDue():
 		return showing(state, "Running the shutdown script").doing(askToStop).polling(), true
+	case !f.job.Stopped && f.shutdownScriptAwaitsAgent():
+		return showing(state, "Waiting for its agent, to run the shutdown script").polling(), true
 	case !f.job.Stopped:
 		return showing(state, "Stopping its job").doing(stopJob), true
 	case len(f.job.OutOfContact) > 0:
@@ -56,6 +59,12 @@ func (f facts) shutdownScriptDue() bool {
 	script := f.setup.Shutdown()
 	return script.Text != "" && f.agent.Connected && f.agent.Status.Phase != protocol.PhaseStopped &&
 		f.now.Sub(f.space.WantedAt) < script.Timeout+agents.Grace
+}
+
+// shutdownScriptAwaitsAgent keeps a blip, or a restart of the server, from skipping the script.
+func (f facts) shutdownScriptAwaitsAgent() bool {
+	return f.setup.Shutdown().Text != "" && f.job.Alloc != nil && f.job.Alloc.Phase == nomad.AllocRunning &&
+		!f.agent.Connected && f.now.Sub(f.agent.Since) < agents.Grace && f.now.Sub(f.space.WantedAt) < 2*agents.Grace
 }
 
 // decideDelete keeps to the only safe order. Purging a job that is not quiet can crash

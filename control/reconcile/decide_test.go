@@ -150,6 +150,8 @@ func TestDecide(t *testing.T) {
 		"a stop stops the job":                          {[]edit{running, stop}, stopJob, wire.Stopping, ""},
 		"after the shutdown script":                     {[]edit{running, shutdownScript, stop}, askToStop, wire.Stopping, "shutdown script"},
 		"which cannot hold a stop up for ever":          {[]edit{running, shutdownScript, stop, anHourOn}, stopJob, wire.Stopping, ""},
+		"nor be skipped for a blip":                     {[]edit{running, shutdownScript, stop, agentLost(time.Second)}, wait, wire.Stopping, "Waiting for its agent"},
+		"though it is for a lost agent":                 {[]edit{running, shutdownScript, stop, agentLost(time.Minute)}, stopJob, wire.Stopping, ""},
 		"a dead job whose task runs is not stopped":     {[]edit{running, stop, jobStopped}, wait, wire.Stopping, ""},
 		"one whose task has exited is":                  {[]edit{running, stop, exited}, wait, wire.Stopped, ""},
 		"a failed run's job is stopped, and it says":    {[]edit{running, stop, func(f *facts) { f.space.Failure = "crashed" }}, stopJob, wire.Failed, "crashed"},

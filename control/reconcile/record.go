@@ -3,7 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
-	"strings"
+	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/plain"
@@ -13,9 +13,8 @@ import (
 
 const (
 	longestReason = 2000
-	savedLogBytes = 32 << 10 // of each stream of each task
-	quotedLines   = 5
-	quotedBytes   = 800
+	// noticeLag is how far Nomad's news of one task may trail that of another.
+	noticeLag = 10 * time.Minute
 )
 
 // record stores what a step shows and what Nomad was seen to do, if any of it is news.
@@ -70,10 +69,17 @@ func takeNotice(space *model.Space, f facts) (notices []string) {
 	if f.outage != nil {
 		return nil
 	}
+	var keys []string
 	for _, notice := range f.job.Notices {
-		if notice.At > space.NoticedUntil {
-			notices, space.NoticedUntil = append(notices, notice.Text), notice.At
+		if notice.At <= space.NoticedUntil {
+			continue
 		}
+		if keys = append(keys, notice.Key); !space.Noticed.Has(notice.Key) {
+			notices, space.NoticedUntil = append(notices, notice.Text), max(space.NoticedUntil, notice.At-int64(noticeLag))
+		}
+	}
+	if len(notices) > 0 {
+		space.Noticed = model.SetOf(keys...)
 	}
 	allocID := f.job.LiveAllocID()
 	if allocID != "" {
@@ -88,50 +94,4 @@ func takeNotice(space *model.Space, f facts) (notices []string) {
 	}
 	space.AllocID = allocID
 	return notices
-}
-
-// fail ends a run that cannot go on. Its logs are kept, since Nomad soon forgets them.
-func (r *Reconciler) fail(ctx context.Context, f facts, reason string) error {
-	logs := r.fetchLogs(ctx, f)
-	reason = plain.Text(reason, longestReason)
-	if alloc := f.job.Alloc; alloc != nil && alloc.Phase == nomad.AllocEnded {
-		if lines := lastLines(logs[alloc.FailedTask]); lines != "" {
-			reason += "\n" + lines
-		}
-	}
-	space := *f.space
-	notices := takeNotice(&space, f)
-	if alloc := f.job.Alloc; alloc != nil && alloc.Phase == nomad.AllocEnded {
-		space.MarkCrashed()
-	}
-	space.Want(model.WantStopped)
-	space.State, space.Reason, space.Failure = wire.Failed, reason, reason
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
-		if err := save(tx, &space, notices, true, f.ended()); err != nil {
-			return err
-		}
-		return tx.ReplaceSavedLogs(space.ID, logs)
-	})
-}
-
-func (r *Reconciler) fetchLogs(ctx context.Context, f facts) map[string]string {
-	logs := map[string]string{}
-	if f.job.Run != f.space.Run {
-		return logs
-	}
-	for task, allocID := range f.job.Tasks {
-		var text strings.Builder
-		// A failure is recorded with or without its log.
-		_ = r.Nomad.CopyLog(ctx, nomad.Log{Namespace: f.space.Namespace, AllocID: allocID, Task: task, Bytes: savedLogBytes}, &text)
-		if text.Len() > 0 {
-			logs[task] = plain.Text(text.String(), 2*savedLogBytes)
-		}
-	}
-	return logs
-}
-
-func lastLines(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	text := strings.Join(lines[max(len(lines)-quotedLines, 0):], "\n")
-	return strings.ToValidUTF8(text[max(len(text)-quotedBytes, 0):], "")
 }

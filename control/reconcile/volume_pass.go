@@ -94,22 +94,12 @@ func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) er
 		return nil
 	}
 	if !v.state.Exists {
-		if v.SnapshotID != nil {
-			snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
-			if err != nil {
-				return err
-			}
-			v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
-		}
 		if v.spec.NodeID == "" {
 			v.spec.NodeID = nodeID
 		}
-		secrets, err := r.secretsOf(ctx, v)
-		if err != nil {
+		var err error
+		if v.state.ID, err = r.createInNomad(ctx, v); err != nil {
 			return err
-		}
-		if v.state.ID, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
-			return errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.noteBrokenCreation(ctx, v, err))
 		}
 		v.state.Size = v.WantedSize
 	}
@@ -118,18 +108,34 @@ func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) er
 	})
 }
 
-// noteBrokenCreation leaves the trace that mayBeHalfMade looks for.
-func (r *Reconciler) noteBrokenCreation(ctx context.Context, v heldVolume, err error) error {
-	if hopeless(err) || v.Trouble != "" {
-		return nil
+func (r *Reconciler) createInNomad(ctx context.Context, v heldVolume) (id string, err error) {
+	if v.SnapshotID != nil {
+		snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
+		if err != nil {
+			return "", err
+		}
+		v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
 	}
-	return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Trouble = "Its creation was interrupted" })
+	secrets, err := r.secretsOf(ctx, v)
+	if err == nil {
+		err = r.markAttempt(ctx, &v, v.state.Type == nomad.CSIVolume)
+	}
+	if err != nil {
+		return "", err
+	}
+	if id, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
+		err = errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.markAttempt(ctx, &v, v.Attempted && !hopeless(err)))
+	}
+	return id, err
 }
 
-// mayBeHalfMade reports whether a plugin may have made storage that Nomad never registered.
-// Only creating it again gives Nomad the means to erase it.
-func (v heldVolume) mayBeHalfMade() bool {
-	return v.state.Type == nomad.CSIVolume && !v.Registered && !v.Created() && !v.state.Exists && v.Trouble != ""
+// markAttempt comes before the call, since this server may not live to see the reply.
+func (r *Reconciler) markAttempt(ctx context.Context, v *heldVolume, attempted bool) error {
+	if v.Attempted == attempted {
+		return nil
+	}
+	v.Attempted = attempted
+	return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Attempted = attempted })
 }
 
 // grow gives up on a refusal, unless the volume is in use: some plugins grow only those that are not.
@@ -168,7 +174,8 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 			return err
 		}
 	}
-	if v.mayBeHalfMade() {
+	// Only creating it again gives Nomad the means to erase what the plugin may have made.
+	if v.Attempted {
 		if err := r.create(ctx, v, ""); err != nil && !hopeless(err) {
 			return err
 		}
