@@ -39,6 +39,10 @@ func TestEachWriteIsAuditedByItsNetEffect(t *testing.T) {
 		return func(tx *Tx) error { return tx.SaveUser(&User{ID: "u", Username: "user", Role: Member, Suspended: is}) }
 	}
 	groups := func(names ...string) func(*Tx) error { return func(tx *Tx) error { return tx.SetGroups("u", names) } }
+	idle := func(after *time.Duration) func(*Tx) error {
+		return func(tx *Tx) error { space.Schedule.ChosenIdle = after; return tx.SaveSchedule(space) }
+	}
+	quota := func(tx *Tx) error { return tx.SetQuotaRule(&QuotaRule{Limits: wire.QuotaLimits{Spaces: new(3)}}) }
 	for _, step := range []struct {
 		change func(*Tx) error
 		want   string
@@ -47,6 +51,10 @@ func TestEachWriteIsAuditedByItsNetEffect(t *testing.T) {
 		{edit(func() { space.Want(WantRunning) }), "space.start web@user [run: 0 → 1 wanted: running]"},
 		{edit(func() { space.Want(WantRunning) }), "space.restart web@user [run: 1 → 2]"},
 		{edit(func() { space.Node = "bookkeeping" }), ""},
+		{idle(new(time.Duration(0))), "schedule.update web@user [chosen_idle: off]"},
+		{idle(new(90 * time.Minute)), "schedule.update web@user [chosen_idle: off → 1h30m]"},
+		{idle(nil), "schedule.update web@user [chosen_idle: 1h30m → (none)]"},
+		{quota, `quota.create default [limits: {"spaces":3}]`},
 		{global("eu"), "global.create go / region [name: region template: go value: eu]"},
 		{global("eu"), ""},
 		{global("https://ana:pw@host"), "global.update go / region [value: eu → https://…@host]"},

@@ -11,10 +11,13 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/plain"
+	"github.com/yurt-spaces/yurt/internal/timetable"
 )
 
 // longestAuditValue bounds each name and value in an entry, in bytes.
 const longestAuditValue = 1000
+
+var durationColumns = []string{"chosen_idle", "deadline"}
 
 // namer puts writes into words, with names in place of IDs. It keeps its errors for the end.
 type namer struct {
@@ -46,7 +49,7 @@ func (n *namer) change(w write, column string) wire.FieldChange {
 	if secretColumn.MatchString(w.table + "." + column) {
 		return wire.FieldChange{Field: column, Hidden: true}
 	}
-	change := wire.FieldChange{Field: column, Old: text(w.before[column]), New: text(w.after[column])}
+	change := wire.FieldChange{Field: column, Old: cell(w.before, column), New: cell(w.after, column)}
 	if table, refers := referredTables[column]; refers {
 		change = wire.FieldChange{Field: strings.TrimSuffix(column, "_id"), Old: n.name(table, change.Old), New: n.name(table, change.New)}
 	}
@@ -74,6 +77,9 @@ func (n *namer) subject(table string, record row) string {
 		parts = append(parts, n.name(referredTables[column], text(record[column])))
 	}
 	parts = slices.DeleteFunc(append(parts, own), func(part string) bool { return part == "" })
+	if table == "quota_rules" && len(parts) == 0 {
+		return wire.DefaultQuota
+	}
 	return cmp.Or(strings.Join(parts, " / "), text(record["id"]))
 }
 
@@ -122,6 +128,14 @@ func text(value any) string {
 		return at.UTC().Format(time.RFC3339)
 	}
 	return fmt.Sprint(value)
+}
+
+// cell is the text of one column of a row. A duration reads as people type it, and zero as "off".
+func cell(record row, column string) string {
+	if nanoseconds, isSet := record[column].(int64); isSet && slices.Contains(durationColumns, column) {
+		return timetable.Format(time.Duration(nanoseconds))
+	}
+	return text(record[column])
 }
 
 func zeroText(value any) string {

@@ -61,7 +61,7 @@ func (w write) latest() row {
 	return w.after
 }
 
-func (w write) changed(column string) bool { return text(w.before[column]) != text(w.after[column]) }
+func (w write) changed(column string) bool { return cell(w.before, column) != cell(w.after, column) }
 
 // action names a write, as in "space.start". It is empty for one that is not audited.
 func (w write) action() string {
