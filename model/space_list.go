@@ -1,6 +1,7 @@
 package model
 
 import (
+	"database/sql"
 	"strings"
 
 	"gorm.io/gorm"
@@ -18,7 +19,7 @@ type SpaceFilter struct {
 	Node, NodePool     string // names, of where they run or last ran
 	State              wire.State
 	Outdated, Unused   bool
-	Search             string // part of the name
+	Search             string // words, each of them part of the name of the space, its owner or its template
 	AfterName, AfterID string
 	Limit              int
 }
@@ -60,8 +61,11 @@ func (q Queries) matching(query *gorm.DB, filter SpaceFilter) *gorm.DB {
 	if filter.Unused {
 		query = query.Where("spaces.id IN (SELECT space_id FROM schedules WHERE unused)")
 	}
-	if filter.Search != "" {
-		query = query.Where(`spaces.name LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(filter.Search)+"%")
+	for word := range strings.FieldsSeq(filter.Search) {
+		query = query.Where(`(spaces.name LIKE @part ESCAPE '\'
+			OR spaces.owner_id IN (SELECT id FROM users WHERE username LIKE @part ESCAPE '\')
+			OR spaces.template_id IN (SELECT id FROM templates WHERE name LIKE @part ESCAPE '\'))`,
+			sql.Named("part", "%"+likeEscaper.Replace(word)+"%"))
 	}
 	if filter.AfterID != "" {
 		query = query.Where("(spaces.name, spaces.id) > (?, ?)", filter.AfterName, filter.AfterID)

@@ -82,7 +82,7 @@ type SpaceQuery struct {
 	State    State  `query:"state" enum:"stopped,starting,running,stopping,failed,deleting"`
 	Outdated bool   `query:"outdated"`
 	Unused   bool   `query:"unused" doc:"Only those that nobody has used for the period that admins set."`
-	Search   string `query:"search" maxLength:"100" doc:"Part of the name."`
+	Search   string `query:"search" maxLength:"100" doc:"Words, each of them part of the name of the space, its owner or its template."`
 	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string `query:"cursor" maxLength:"500" doc:"The next of the previous page."`
 }
