@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	hcl1 "github.com/hashicorp/hcl"
 	hcl1parser "github.com/hashicorp/hcl/hcl/parser"
@@ -61,7 +62,8 @@ func (l *loader) readSpecs(files []*source.File) {
 		}
 		names[name] = true
 		mounted := slices.ContainsFunc(aliases, func(alias string) bool { return slices.Contains(l.outline.sources, alias) })
-		if aliasesKnown && l.outline.sourcesKnown && !mounted {
+		// Without isolation, a task needs no mount: it finds the volume's folder in the job's meta.
+		if aliasesKnown && l.outline.sourcesKnown && !mounted && !strings.Contains(l.t.job.file.Text, "yurt_volume_"+name) {
 			l.Warn(at, fmt.Sprintf("A group uses it with a volume block that has source = %q.", name), "the job does not use volume %q", name)
 		}
 	}
