@@ -67,6 +67,7 @@ func TestBrowserVariableForm(t *testing.T) {
 	b.Fill("Disk", "50")
 	b.Press("Create and start")
 	b.See("h1", "typed")
+	b.Visit("/account") // a terminal would log its broken connection when the space is deleted
 
 	space := must(me.Space(t.Context(), "typed"))(t)
 	defer me.discard(t, space.ID)
@@ -94,7 +95,7 @@ func TestBrowserTextStaysText(t *testing.T) {
 		{"/spaces/" + space.ID + "/details", ".facts"},
 		{"/spaces/new?template=" + template + "&name=" + url.QueryEscape(`">`+markup), ".header"},
 		{"/spaces/new?template=" + url.QueryEscape(markup), ".empty"},
-		{"/templates", ".tile"},
+		{"/templates?search=" + template, ".tile"},
 		{"/templates/" + template + "/history", "tbody"},
 		{"/templates/" + template + "/preview", "pre"},
 		{"/templates/-/editor?template=" + template, ".cm-content"},

@@ -12,7 +12,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -52,6 +55,8 @@ func openBrowser(t *testing.T, s *yurtServer) *browser {
 		}
 	}()
 	t.Cleanup(b.checkConsole)
+	// Until it is clicked, a headless window may not count as focused.
+	must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))(t)
 	return b
 }
 
@@ -133,19 +138,55 @@ func (b *browser) Count(selector string) int {
 	return inPage[int](b, "counting "+selector, `(selector) => document.querySelectorAll(selector).length`, selector)
 }
 
+// watchLeaving has inPage hold off once the page is on its way out. A form's navigation begins a moment after it is sent.
+const watchLeaving = `
+	navigation.onnavigate = (event) => { window.left = !event.destination.sameDocument };
+	window.onsubmit = (event) => { window.left = !event.defaultPrevented };`
+
 // Press clicks the link, button or label whose text starts as given: within the open dialog, if there is one.
+// A live update may move it from under the pointer. Such a click is swallowed, and made again.
 func (b *browser) Press(text string) {
 	b.t.Helper()
-	at := inPage[[2]float64](b, "pressing "+text, `(text) => {
-		const target = [...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button, label")]
-			.find((e) => e.checkVisibility({visibilityProperty: true}) && (e.ariaLabel ?? e.textContent).trim().startsWith(text));
-		target.scrollIntoView({block: "nearest"});
-		// The next step must not read a page that is on its way out.
-		navigation.onnavigate = (event) => { window.left = !event.destination.sameDocument };
-		const box = target.getBoundingClientRect();
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	}`, text)
-	b.Do(chromedp.MouseClickXY(at[0], at[1]))
+	await.Until(b.t, "a click lands on "+text, func() error {
+		at := inPage[[2]float64](b, "pressing "+text, `(text) => {`+watchLeaving+`
+			const fits = (e) => e.checkVisibility({visibilityProperty: true}) && (e.ariaLabel ?? e.textContent).trim().startsWith(text);
+			const target = [...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button, label")].find(fits);
+			target.scrollIntoView({block: "nearest"});
+			window.missed = true;
+			window.aim?.abort();
+			window.aim = new AbortController();
+			addEventListener("click", (event) => {
+				window.missed = !target.contains(event.target) || !fits(target);
+				if (window.missed) { event.preventDefault(); event.stopPropagation() }
+			}, {capture: true, once: true, signal: window.aim.signal});
+			const [box] = target.getClientRects();
+			return [box.x + box.width / 2, box.y + box.height / 2];
+		}`, text)
+		b.Do(chromedp.MouseClickXY(at[0], at[1]))
+		if inPage[bool](b, "the click on "+text+" has had its effect", `() => window.missed ?? false`) {
+			return errors.New("something else is in its place")
+		}
+		return nil
+	})
+}
+
+// Focus gives the focus to the first element that matches. Use none of chromedp's own actions that
+// take a selector: they wait, without end or error, for its copy of the page to have the element.
+func (b *browser) Focus(selector string) {
+	b.t.Helper()
+	inPage[bool](b, "focusing "+selector, `(selector) => {
+		const target = document.querySelector(selector);
+		target.focus();
+		if (document.activeElement !== target) throw "it does not take the focus";
+	}`, selector)
+}
+
+// Choose gives a file input some files, or a folder.
+func (b *browser) Choose(selector string, paths ...string) {
+	b.t.Helper()
+	b.Focus(selector)
+	field := must(chromedp.Call(b.ctx, runtime.Evaluate, runtime.EvaluateParams{Expression: "document.activeElement"}))(b.t)
+	must(chromedp.Call(b.ctx, dom.SetFileInputFiles, dom.SetFileInputFilesParams{Files: paths, ObjectID: field.Result.ObjectID}))(b.t)
 }
 
 const findField = `(label) => [...document.querySelectorAll("label")].find((l) => l.checkVisibility() && l.textContent.trim() === label).control`
@@ -176,6 +217,9 @@ func (b *browser) WantValue(label, want string) {
 // Keys types into whatever has the focus.
 func (b *browser) Keys(keys string, modifiers ...chromedp.Modifier) {
 	b.t.Helper()
+	if strings.Contains(keys, kb.Enter) {
+		inPage[bool](b, "the page has loaded", `() => {`+watchLeaving+`}`)
+	}
 	for _, key := range keys {
 		// As from a keyboard, the character comes with the key going down. Sent apart, the terminal would take both.
 		events := kb.Encode(key)

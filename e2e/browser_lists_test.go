@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/yurt-spaces/yurt/client"
@@ -14,16 +13,14 @@ import (
 // typeSearch puts the cursor in the list's search, and types.
 func (b *browser) typeSearch(text string) {
 	b.t.Helper()
-	b.See("input[type=search]", "")
-	b.Do(chromedp.Focus(chromedp.CSS("input[type=search]")))
+	b.Focus("input[type=search]")
 	b.Keys(text)
 }
 
 // enterOn follows a link by keyboard.
 func (b *browser) enterOn(selector string) {
 	b.t.Helper()
-	b.See(selector, "")
-	b.Do(chromedp.Focus(chromedp.CSS(selector)))
+	b.Focus(selector)
 	b.Keys(kb.Enter)
 }
 

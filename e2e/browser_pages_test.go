@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -22,7 +23,7 @@ type look struct {
 
 var looks = []look{{"light", 1280, 800}, {"dark", 375, 740}}
 
-// Audit checks the page in each look with axe-core, and that it does not scroll sideways.
+// Audit checks the page in each look with axe-core, that Tab can reach each control, and that it does not scroll sideways.
 // With YURT_SCREENSHOTS set to a folder, it also saves a picture of each.
 func (b *browser) Audit(name string) {
 	b.t.Helper()
@@ -30,6 +31,7 @@ func (b *browser) Audit(name string) {
 	if err != nil {
 		needs.Missing(b.t, "axe-core, from `make web/node_modules`")
 	}
+	b.See("body", "") // a page on its way out would take axe with it
 	must(chromedp.Run(b.ctx, chromedp.Evaluate[bool](string(axe)+";true")))(b.t)
 	for _, look := range looks {
 		b.wear(look)
@@ -37,6 +39,15 @@ func (b *browser) Audit(name string) {
 			await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 			const { violations } = await axe.run({preload: false, resultTypes: ["violations"]});
 			const faults = violations.flatMap((v) => v.nodes.map((n) => v.id + ": " + n.html + "\n" + n.failureSummary));
+			const focused = document.activeElement;
+			const controls = "a[href], summary, :is(button, input, select, textarea):enabled";
+			for (const control of (document.querySelector("dialog[open]") ?? document).querySelectorAll(controls)) {
+				if (!control.checkVisibility({visibilityProperty: true})) continue;
+				control.focus({preventScroll: true});
+				if (control.tabIndex < 0 || document.activeElement !== control) faults.push("the keyboard cannot reach " + control.outerHTML);
+			}
+			document.activeElement.blur();
+			focused.focus({preventScroll: true});
 			const { scrollWidth, clientWidth } = document.documentElement;
 			return scrollWidth > clientWidth ? [...faults, "it scrolls sideways"] : faults;
 		}`)
@@ -72,14 +83,17 @@ func TestBrowserEveryPage(t *testing.T) {
 	t.Log("settings and a starter, which also give the pages something to show")
 	b.Press("Settings")
 	b.Fill("Datacenters", "dc1, *")
-	b.Do(chromedp.SendKeys(chromedp.CSS("[name='env.0.0']"), "EDITOR"), chromedp.SendKeys(chromedp.CSS("[name='env.0.1']"), "vi"))
+	b.Focus("[name='env.0.0']")
+	b.Keys("EDITOR" + kb.Tab + "vi")
 	b.Press("Save defaults")
 	b.See(".flash", "defaults are saved")
+	b.Audit("settings")
+	b.Press("Globals")
 	b.Fill("Name", "registry")
 	b.Fill("Value", "registry.example.com")
 	b.Press("Save global")
 	b.See("tbody", "registry.example.com")
-	b.Audit("settings")
+	b.Audit("globals")
 	b.Visit("/templates")
 	b.Press("Install")
 	b.See(".flash", "Version 1 is published")

@@ -56,6 +56,10 @@ func (c company) enter(subject, username string) *user {
 	c.t.Helper()
 	c.signIn(subject)
 	c.See("h1", username)
+	c.Press("Spaces")
+	if c.Count(".notice") > 0 {
+		c.t.Errorf("%s is asked to set a password", username)
+	}
 	c.Press("Sign out")
 	c.See("h1", "Sign in")
 	token := must(c.server.Admin.CreateToken(c.t.Context(), wire.NewToken{Name: "test", User: username}))(c.t)
@@ -103,6 +107,7 @@ func withoutProvider(c company, local *user) {
 	c.Audit("sso-signin")
 	c.Press("Continue with Example ID")
 	c.See("p", "Example ID did not answer")
+	c.Audit("sso-refused")
 	c.Press("Go to sign-in")
 	c.SignIn(local.Name, local.Password)
 	c.Press("Sign out")
@@ -127,6 +132,7 @@ func linking(c company, local *user) {
 	c.Visit("/account/sso")
 	c.SignIn(local.Name, local.Password)
 	c.See("h2", "Not linked")
+	c.Audit("sso-unlinked")
 	c.Press("Link to Example ID")
 	c.atProvider("local")
 	c.See("h2", "Linked to Example ID")

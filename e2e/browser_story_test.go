@@ -69,7 +69,7 @@ func TestBrowserListAndLogsAreLive(t *testing.T) {
 	b.See("#space-"+space.ID, "Running")
 	b.See("tbody", other.Name)
 
-	b.Do(chromedp.SendKeys(chromedp.CSS("[type=search]"), space.Name))
+	b.typeSearch(space.Name)
 	b.See("tbody tr:only-child", space.Name)
 	b.Press(space.Name)
 	b.Press("Logs")

@@ -39,7 +39,7 @@ func TestBrowserImport(t *testing.T) {
 		"job.hcl": {Data: []byte(job)}, "scripts/start.sh": {Data: []byte("echo é\r\n")}, ".git/HEAD": {Data: []byte("x")},
 	}))
 	b.Visit("/templates/-/import")
-	b.Do(chromedp.SetUploadFiles(chromedp.CSS("[webkitdirectory]"), []string{folder}))
+	b.Choose("[webkitdirectory]", folder)
 	b.See("#chosen", "scripts/start.sh")
 	b.WantValue("Template name", name)
 	b.Fill("Template name", "not a name")
@@ -71,7 +71,7 @@ func TestBrowserEditor(t *testing.T) {
 	b.Visit("/templates/" + name)
 	b.Press("Edit")
 	b.See(".tok-typeName", "job")
-	b.Do(chromedp.Focus(chromedp.CSS(".cm-content")))
+	b.Focus(".cm-content")
 	b.Keys(kb.Home, kb.ModifierCtrl)
 	b.Keys("locals { who = user.login }")
 	b.See("#problems", "main.hcl:1:")
@@ -87,7 +87,7 @@ func TestBrowserEditor(t *testing.T) {
 	}
 
 	b.Press("Problems")
-	b.Do(chromedp.Focus(chromedp.CSS(".cm-content")))
+	b.Focus(".cm-content")
 	b.Keys(strings.Repeat(kb.Backspace, len("login }")) + "us")
 	b.See(".cm-tooltip-autocomplete", "user.username")
 	b.Keys("ername }")

@@ -125,9 +125,7 @@ func TestBrowserVolumes(t *testing.T) {
 	b.See("h1", "Spaces")
 	b.Visit(home)
 	b.Press("New space with it")
-	b.See("h1", "New space")
-	// The other tests' templates may fill more than a page.
-	b.Visit(inPage[string](b, "it has an address", "() => location.pathname + location.search") + "&search=" + space.Template)
+	b.typeSearch(space.Template) // the other tests' templates may fill more than a page
 	b.Press(space.Template)
 	b.Fill("Name", "again")
 	b.Audit("new-space-with-volume")

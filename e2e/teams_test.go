@@ -217,6 +217,8 @@ func TestBrowserManagesGroupsRolesAndGuests(t *testing.T) {
 	b.Visit("/roles")
 	b.Fill("Name", role)
 	b.Press("Save role")
+	b.See(".flash", "role is saved")
+	b.Visit("/roles?search=" + role)
 	b.See("table", role)
 	b.Audit("roles")
 

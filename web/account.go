@@ -1,10 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"net/http"
-	"time"
-
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
@@ -18,25 +14,24 @@ func (d dashboard) accountRoutes(g *echo.Group) {
 	g.POST("/account/tokens", handle(d.createToken))
 	g.POST("/account/tokens/:token/revoke", handle(d.revokeToken))
 	g.POST("/account/sessions/:session/revoke", handle(d.revokeSession))
-	d.totpRoutes(g)
-	d.profileRoutes(g)
-	d.loginRoutes(g)
-	d.secretRoutes(g, "/account", values.Own, d.accountPage)
+	d.secretRoutes(g, "/account", "/account", values.Own, d.accountPage)
 }
 
 type account struct {
 	wire.User
-	profile      wire.Profile
-	tokens       listed[wire.Token]
-	newToken     wire.Token
-	secrets      []wire.Secret
-	sessions     []wire.Session
-	passwordsOff bool
+	profile                     wire.Profile
+	tokens                      listed[wire.Token]
+	secrets                     []wire.Secret
+	sessions                    []wire.Session
+	passwordsOff, needsPassword bool
 }
 
 func (d dashboard) readAccount(r request) (a account, err error) {
 	a.passwordsOff = d.Accounts.PasswordsOff
 	if a.User, err = d.Accounts.Me(r.ctx, r.who); err != nil {
+		return a, err
+	}
+	if a.needsPassword, err = d.needsPassword(r); err != nil {
 		return a, err
 	}
 	if a.profile, err = d.Profiles.Get(r.ctx, r.who); err != nil {
@@ -62,18 +57,9 @@ func (d dashboard) setPassword(r request) error {
 	return r.finish(err, d.accountPage, "/account", "Your password is set.")
 }
 
-// createToken answers with the page itself, so that the secret is in no URL or cookie.
 func (d dashboard) createToken(r request) error {
 	token, err := d.Accounts.CreateToken(r.ctx, r.who, r.newToken())
-	if err != nil {
-		return r.refuse(err, d.accountPage)
-	}
-	a, err := d.readAccount(r)
-	if err != nil {
-		return err
-	}
-	a.newToken = token
-	return render(r, http.StatusCreated, accountView(a))
+	return r.reveal(err, d.accountPage, tokenNotice(token))
 }
 
 func (d dashboard) revokeToken(r request) error {
@@ -84,26 +70,12 @@ func (d dashboard) revokeSession(r request) error {
 	return r.finish(d.Accounts.Revoke(r.ctx, r.who, "", r.Param("session")), d.accountPage, "/account", "That browser is signed out.")
 }
 
-// newToken reads the form of a tokensCard.
-func (r request) newToken() wire.NewToken {
-	return wire.NewToken{Name: r.FormValue("name"), User: r.Param("user"), Scopes: r.form()["scopes"], ExpiresIn: r.FormValue("expires_in")}
-}
-
-var tokenListing = listing[wire.Token]{
-	noun: "token", hint: "name or scopes", sort: "name", perPage: 20,
-	words: func(t wire.Token) []string { return append([]string{t.Name}, t.Scopes...) },
-	columns: []column[wire.Token]{
-		by("Name", func(t wire.Token) string { return t.Name }),
-		byTime("Last used", func(t wire.Token) time.Time { return *cmp.Or(t.LastUsedAt, &time.Time{}) }),
-		byTime("Expires", func(t wire.Token) time.Time { return *cmp.Or(t.ExpiresAt, &endOfTime) }),
-		{},
-	},
-}
-
-var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
-
-// tokens lists a user's, or with "" the visitor's, for the page at base.
-func (d dashboard) tokens(r request, base, username string) (listed[wire.Token], error) {
-	tokens, err := d.Accounts.Tokens(r.ctx, r.who, username)
-	return tokenListing.of(r, base+"#tokens-list", tokens), err
+// needsPassword reports whether the visitor has no way back in but another link.
+func (d dashboard) needsPassword(r request) (bool, error) {
+	me, err := d.Accounts.Me(r.ctx, r.who)
+	if err != nil || me.HasPassword || d.Accounts.PasswordsOff {
+		return false, err
+	}
+	identity, err := d.SSO.Identity(r.ctx, r.who)
+	return identity == nil, err
 }

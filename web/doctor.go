@@ -5,7 +5,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
-	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 func (d dashboard) doctorRoutes(g *echo.Group) {
@@ -13,26 +12,25 @@ func (d dashboard) doctorRoutes(g *echo.Group) {
 	g.POST("/doctor/:id/fix", handle(d.fixFinding))
 }
 
+// findingListing keeps the doctor's own order.
+func findingListing(findings []wire.Finding) listing[wire.Finding] {
+	position := map[string]int{}
+	for i, finding := range findings {
+		position[finding.ID] = i
+	}
+	return listing[wire.Finding]{
+		noun: "finding", hint: "title or detail", sort: "order", perPage: 20, tiles: true,
+		words:   func(f wire.Finding) []string { return []string{f.Title, f.Detail} },
+		columns: []column[wire.Finding]{by("Order", func(f wire.Finding) int { return position[f.ID] })},
+	}
+}
+
 func (d dashboard) doctorPage(r request) (templ.Component, error) {
 	checkup, err := d.Doctor.Examine(r.ctx, r.who)
-	if err != nil {
-		return nil, err
-	}
-	owners, err := d.usernameOptions(r, "Choose a user")
-	return doctorView(checkup, owners), err
+	return doctorView(findingListing(checkup.Findings).of(r, "/doctor", checkup.Findings), checkup.Unchecked), err
 }
 
 func (d dashboard) fixFinding(r request) error {
 	err := d.Doctor.Fix(r.ctx, r.who, r.Param("id"), wire.Fix{Owner: r.FormValue("owner"), Name: r.FormValue("name")})
-	return r.finish(err, d.doctorPage, "/doctor", "Done.")
-}
-
-// usernameOptions offers every user, after an empty choice with the given label.
-func (d dashboard) usernameOptions(r request, none string) ([]ui.Option, error) {
-	users, err := d.Accounts.Users(r.ctx, r.who)
-	options := []ui.Option{{Label: none}}
-	for _, user := range users {
-		options = append(options, ui.Option{Value: user.Username, Label: user.Username})
-	}
-	return options, err
+	return r.finish(err, d.doctorPage, r.backTo("/doctor"), "Done.")
 }

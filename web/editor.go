@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/values"
 	"github.com/yurt-spaces/yurt/web/problem"
 )
@@ -48,6 +49,9 @@ type editor struct {
 }
 
 func (d dashboard) editorPage(r request) (view templ.Component, err error) {
+	if err := access.Require(r.who, access.ManageTemplates); err != nil {
+		return nil, err
+	}
 	files := []wire.File{{Path: pastedFile, Content: blankTemplate}}
 	if template := r.FormValue("template"); template != "" {
 		if files, err = d.Catalog.Files(r.ctx, r.who, template, r.number("version")); err != nil {

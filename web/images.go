@@ -5,13 +5,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
-	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 func (d dashboard) imageRoutes(g *echo.Group) {
 	tab := d.templatePage(d.imagesTab)
-	g.GET("/templates/:template/images", d.live(tab, func(r request, _ stream.Events) (<-chan struct{}, error) { return d.Images.Watch(r.ctx), nil }))
+	g.GET("/templates/:template/images", d.live(tab, anyChange(d.Images.Watch)))
 	g.POST("/templates/:template/images/pull", handle(func(r request) error {
 		images, err := d.Images.Pull(r.ctx, r.who, r.Param("template"))
 		return r.finish(err, tab, imagesURL(images), "")

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 	"time"
 
@@ -19,6 +20,11 @@ const redrawPause = 50 * time.Millisecond
 
 // A watcher signals each change that may concern a page. It may also send events of its own.
 type watcher func(request, stream.Events) (<-chan struct{}, error)
+
+// anyChange is the watcher of a subject whose changes are signalled to everyone.
+func anyChange(watch func(context.Context) <-chan struct{}) watcher {
+	return func(r request, _ stream.Events) (<-chan struct{}, error) { return watch(r.ctx), nil }
+}
 
 func wantsEvents(c echo.Context) bool { return c.Request().Header.Get("Accept") == "text/event-stream" }
 

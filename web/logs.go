@@ -45,7 +45,7 @@ func (d dashboard) logsTab(r request, space wire.Space) (templ.Component, error)
 	for _, task := range tasks {
 		offer("Task "+task, logChoice{task: task})
 	}
-	if space.Owner == r.who.Name {
+	if space.May.Enter {
 		offer("Scripts and apps", scriptLog)
 	}
 	failed, err := d.Spaces.FailedTasks(r.ctx, r.who, space.ID)

@@ -51,6 +51,9 @@ type spaceForm struct {
 
 // newSpacePage asks for a template, and then for the rest. A link may fill in any field.
 func (d dashboard) newSpacePage(r request) (templ.Component, error) {
+	if err := access.Within(r.who, access.ScopeSpaces); err != nil {
+		return nil, err
+	}
 	if r.FormValue("template") == "" {
 		templates, err := d.usableTemplates(r)
 		return chooseTemplateView(templateListing(false).of(r, link("/spaces/new", carriedFields(r)...), templates), carriedFields(r)), err
@@ -137,7 +140,7 @@ var notInSpaceName = regexp.MustCompile(`[^a-z0-9]+`)
 // suggestName returns the template's name, numbered if the visitor has a space of that name.
 func (d dashboard) suggestName(r request, template string) (string, error) {
 	stem := strings.Trim(fmt.Sprintf("%.32s", notInSpaceName.ReplaceAllString(template, "-")), "-")
-	similar, err := d.Spaces.List(r.ctx, r.who, wire.SpaceQuery{Search: stem, Limit: 1000})
+	similar, err := d.Spaces.List(r.ctx, r.who, wire.SpaceQuery{Owner: r.who.Name, Search: stem, Limit: 1000})
 	name := stem
 	for n := 2; slices.ContainsFunc(similar.Items, func(s wire.Space) bool { return s.Name == name }); n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)

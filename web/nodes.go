@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -135,11 +134,4 @@ func nodeTone(state wire.NodeState) ui.Tone {
 		return ui.Danger
 	}
 	return ui.Warn
-}
-
-func textsOf[T fmt.Stringer](items []T) (texts []string) {
-	for _, item := range items {
-		texts = append(texts, item.String())
-	}
-	return texts
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"net/http"
 	"net/url"
 
 	"github.com/a-h/templ"
@@ -30,11 +29,11 @@ func (d dashboard) peopleRoutes(g *echo.Group) {
 	}))
 	g.POST("/users/:user/reset", handle(func(r request) error {
 		reset, err := d.Accounts.ResetPassword(r.ctx, r.who, r.Param("user"), d.URL)
-		return d.showPersonWith(r, err, linkNotice(reset))
+		return r.reveal(err, d.personPage, linkNotice(reset))
 	}))
 	g.POST("/users/:user/tokens", handle(func(r request) error {
 		token, err := d.Accounts.CreateToken(r.ctx, r.who, r.newToken())
-		return d.showPersonWith(r, err, tokenNotice(token))
+		return r.reveal(err, d.personPage, tokenNotice(token))
 	}))
 	g.POST("/users/:user/tokens/:token/revoke", handle(func(r request) error {
 		err := d.Accounts.Revoke(r.ctx, r.who, r.Param("user"), r.Param("token"))
@@ -70,22 +69,10 @@ func (d dashboard) readPerson(r request) (p person, err error) {
 
 func (d dashboard) personPage(r request) (templ.Component, error) {
 	p, err := d.readPerson(r)
-	return personView(p, templ.NopComponent), err
+	return personView(p), err
 }
 
 func (d dashboard) editPerson(r request, edit wire.UserEdit, message string) error {
 	user, err := d.Accounts.EditUser(r.ctx, r.who, r.Param("user"), edit)
 	return r.finish(err, d.personPage, personURL(user.Username), message)
-}
-
-// showPersonWith answers a form with the page itself, so that the notice's secret is in no URL or cookie.
-func (d dashboard) showPersonWith(r request, err error, notice templ.Component) error {
-	if err != nil {
-		return r.refuse(err, d.personPage)
-	}
-	p, err := d.readPerson(r)
-	if err != nil {
-		return err
-	}
-	return render(r, http.StatusCreated, personView(p, notice))
 }

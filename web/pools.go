@@ -9,16 +9,13 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/pools"
-	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 const defaultsLabel = "The defaults"
 
 func (d dashboard) poolRoutes(g *echo.Group) {
-	g.GET("/templates/:template/pool", d.live(d.templatePage(d.poolTab), func(r request, _ stream.Events) (<-chan struct{}, error) {
-		return d.Pools.Watch(r.ctx), nil
-	}))
+	g.GET("/templates/:template/pool", d.live(d.templatePage(d.poolTab), anyChange(d.Pools.Watch)))
 	g.POST("/templates/:template/pool", handle(d.resizePool))
 }
 

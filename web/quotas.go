@@ -20,17 +20,17 @@ func (d dashboard) quotaRoutes(g *echo.Group) {
 	}))
 	g.GET("/quotas", show(d.quotaRulesPage))
 	g.POST("/quotas", handle(func(r request) error {
-		return r.finish(d.setQuota(r), d.quotaRulesPage, "/quotas", "The limits are saved.")
+		return r.finish(d.setQuota(r), d.quotaRulesPage, r.backTo("/quotas"), "The limits are saved.")
 	}))
 }
 
-// quotaRulesPage fills its form with the rule that the link names.
 var quotaListing = listing[wire.QuotaRule]{
 	noun: "quota", hint: "user or group", sort: "for",
 	words:   func(rule wire.QuotaRule) []string { return []string{rule.Holder()} },
 	columns: []column[wire.QuotaRule]{by("For", func(rule wire.QuotaRule) string { return rule.Kind + rule.Name }), {label: "Limits"}, {}},
 }
 
+// quotaRulesPage fills its form with the rule that the link names.
 func (d dashboard) quotaRulesPage(r request) (templ.Component, error) {
 	rules, err := d.Quotas.Rules(r.ctx, r.who)
 	edited := wire.QuotaRule{Kind: r.QueryParam("kind"), Name: r.QueryParam("name")}

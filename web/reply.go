@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
-	"github.com/dustin/go-humanize/english"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/model"
@@ -74,6 +73,20 @@ func (r request) finish(err error, from page, next, message string) error {
 	return r.Redirect(http.StatusSeeOther, next)
 }
 
+// reveal answers a form that has made a secret. The form's page shows the notice
+// itself, so that the secret is in no URL or cookie.
+func (r request) reveal(err error, from page, notice templ.Component) error {
+	if err != nil {
+		return r.refuse(err, from)
+	}
+	view, err := from(r)
+	if err != nil {
+		return err
+	}
+	r.SetRequest(r.Request().WithContext(ui.WithNews(r.ctx, notice)))
+	return render(r, http.StatusCreated, view)
+}
+
 func (r request) refuse(cause error, from page) error {
 	if fault := formFault(r); fault != nil {
 		cause, r.who = fault, visitor.From(r.ctx)
@@ -110,6 +123,11 @@ func (r request) form() url.Values {
 // text returns a field as it was typed.
 func (r request) text(name string) string { return asTyped(r.FormValue(name)) }
 
+// words returns the items of a field that separates them by commas or spaces.
+func (r request) words(name string) []string {
+	return strings.Fields(strings.ReplaceAll(r.FormValue(name), ",", " "))
+}
+
 // asTyped undoes what a browser does to each line break in a form.
 func asTyped(sent string) string { return strings.ReplaceAll(sent, "\r\n", "\n") }
 
@@ -123,16 +141,6 @@ func (r request) number(name string) int {
 	return int(number)
 }
 
-// lines returns the lines of a text that are not blank.
-func lines(text string) (filled []string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		if strings.TrimSpace(line) != "" {
-			filled = append(filled, line)
-		}
-	}
-	return filled
-}
-
 // link returns a path with a query of names and values, leaving out the empty values.
 func link(path string, pairs ...string) string {
 	query := url.Values{}
@@ -143,6 +151,3 @@ func link(path string, pairs ...string) string {
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }
-
-// count is a number with its noun, as in "2 spaces".
-func count(n int, noun string) string { return english.Plural(n, noun, "") }

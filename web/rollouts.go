@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -13,14 +12,13 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/rollouts"
-	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
 const newRolloutPath = "/rollouts/new"
 
 func (d dashboard) rolloutRoutes(g *echo.Group) {
-	watch := func(r request, _ stream.Events) (<-chan struct{}, error) { return d.Rollouts.Watch(r.ctx), nil }
+	watch := anyChange(d.Rollouts.Watch)
 	g.GET("/rollouts", d.live(d.rolloutListPage, watch))
 	g.GET(newRolloutPath, handle(func(r request) error {
 		if r.QueryParam("preview") != "" {
@@ -90,23 +88,19 @@ func (d dashboard) newRolloutPage(r request) (templ.Component, error) {
 	if err := access.Require(r.who, access.ManageSpaces); err != nil {
 		return nil, err
 	}
-	owners, err := d.usernameOptions(r, "Anyone")
-	if err != nil {
-		return nil, err
-	}
-	usable, err := d.usableTemplates(r)
+	all, err := d.Catalog.List(r.ctx, r.who)
 	templates := []ui.Option{{Label: "Any"}}
-	for _, template := range usable {
+	for _, template := range all {
 		templates = append(templates, ui.Option{Value: template.Name, Label: template.Name})
 	}
-	return newRolloutView(r.form(), templates, owners), err
+	return newRolloutView(r.form(), templates), err
 }
 
 // rolloutRequest takes a form with nothing chosen for all spaces, since a preview comes before any change.
 func rolloutRequest(r request) wire.NewRollout {
 	return wire.NewRollout{
 		Kind: wire.RolloutKind(r.FormValue("kind")), Template: r.FormValue("template"), Owner: r.FormValue("owner"), All: true,
-		Outdated: r.FormValue("outdated") != "", Spaces: strings.Fields(strings.ReplaceAll(r.FormValue("spaces"), ",", " ")),
+		Outdated: r.FormValue("outdated") != "", Spaces: r.words("spaces"),
 		AtOnce: r.number("at_once"), MaxFailures: r.number("max_failures"), Expect: r.FormValue("expect"),
 	}
 }

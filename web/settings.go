@@ -1,45 +1,45 @@
 package web
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/values"
 )
 
+const sharingPath = "/settings/sharing"
+
 func (d dashboard) settingsRoutes(g *echo.Group) {
-	g.GET("/settings", show(d.settingsPage))
+	g.GET("/settings", show(d.defaultsPage))
 	g.POST("/settings/defaults", handle(func(r request) error {
 		err := d.Values.SetJobDefaults(r.ctx, r.who, r.jobDefaults())
-		return r.finish(err, d.settingsPage, "/settings", "The defaults are saved. Spaces get them at their next start.")
+		return r.finish(err, d.defaultsPage, "/settings", "The defaults are saved. Spaces get them at their next start.")
 	}))
-	d.globalRoutes(g, "/settings", d.settingsPage)
-	d.secretRoutes(g, "/settings", values.Global, d.settingsPage)
+	g.GET("/settings/globals", show(d.globalsPage))
+	d.globalRoutes(g, "/settings", "/settings/globals", d.globalsPage)
+	g.GET("/settings/secrets", show(d.secretsPage))
+	d.secretRoutes(g, "/settings", "/settings/secrets", values.Global, d.secretsPage)
+	g.GET(sharingPath, show(d.sharingPage))
+	g.POST(sharingPath, handle(d.setSharing))
 }
 
-func (d dashboard) settingsPage(r request) (templ.Component, error) {
+func (d dashboard) defaultsPage(r request) (templ.Component, error) {
 	defaults, err := d.Values.JobDefaults(r.ctx, r.who)
-	if err != nil {
-		return nil, err
-	}
-	globals, err := d.Values.Globals(r.ctx, r.who, "")
-	if err != nil {
-		return nil, err
-	}
-	secrets, err := d.Values.Secrets(r.ctx, r.who, values.Global)
-	return settingsView(globals, secrets, defaults), err
+	return defaultsView(defaults), err
 }
 
-// rowSet is a list that a form shows as rows of fields, with an empty row to add to it.
-type rowSet struct {
-	name, label string
-	columns     []string
+func (d dashboard) globalsPage(r request) (templ.Component, error) {
+	globals, err := d.Values.Globals(r.ctx, r.who, "")
+	return globalsView(globalListing.of(r, "/settings/globals", globals)), err
+}
+
+func (d dashboard) secretsPage(r request) (templ.Component, error) {
+	secrets, err := d.Values.Secrets(r.ctx, r.who, values.Global)
+	return secretsView(secretListing.of(r, "/settings/secrets", secrets)), err
 }
 
 var (
@@ -48,28 +48,10 @@ var (
 	metaRows       = rowSet{"meta", "Meta", []string{"Name", "Value"}}
 )
 
-func (s rowSet) field(row, column int) string { return fmt.Sprintf("%s.%d.%d", s.name, row, column) }
-
-// read returns the rows that are not empty. Only a row's last cell, its value, keeps the spaces around it.
-func (s rowSet) read(r request) (rows [][]string) {
-	for row := 0; r.form().Has(s.field(row, 0)); row++ {
-		cells := make([]string, len(s.columns))
-		for column := range cells {
-			if cells[column] = r.text(s.field(row, column)); column < len(cells)-1 {
-				cells[column] = strings.TrimSpace(cells[column])
-			}
-		}
-		if strings.Join(cells, "") != "" {
-			rows = append(rows, cells)
-		}
-	}
-	return rows
-}
-
 func (r request) jobDefaults() wire.JobDefaults {
 	defaults := wire.JobDefaults{
 		NodePool:    strings.TrimSpace(r.FormValue("node_pool")),
-		Datacenters: strings.Fields(strings.ReplaceAll(r.FormValue("datacenters"), ",", " ")),
+		Datacenters: r.words("datacenters"),
 		Env:         mapOfRows(envRows.read(r)), Meta: mapOfRows(metaRows.read(r)),
 	}
 	for _, row := range constraintRows.read(r) {
@@ -78,24 +60,22 @@ func (r request) jobDefaults() wire.JobDefaults {
 	return defaults
 }
 
-func mapOfRows(rows [][]string) map[string]string {
-	entries := map[string]string{}
-	for _, row := range rows {
-		entries[row[0]] = row[1]
-	}
-	return entries
-}
-
-func rowsOfMap(entries map[string]string) (rows [][]string) {
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		rows = append(rows, []string{name, entries[name]})
-	}
-	return rows
-}
-
 func rowsOfConstraints(constraints []wire.Constraint) (rows [][]string) {
 	for _, constraint := range constraints {
 		rows = append(rows, []string{constraint.Attribute, constraint.Operator, constraint.Value})
 	}
 	return rows
+}
+
+func (d dashboard) sharingPage(r request) (templ.Component, error) {
+	if err := access.RequireRead(r.who, access.ManageSettings); err != nil {
+		return nil, err
+	}
+	policy, err := d.Apps.Policy(r.ctx, r.who)
+	return sharingView(policy), err
+}
+
+func (d dashboard) setSharing(r request) error {
+	err := d.Apps.SetPolicy(r.ctx, r.who, wire.AppPolicy{AllowPublic: r.FormValue("allow_public") != ""})
+	return r.finish(err, d.sharingPage, sharingPath, "The setting is saved.")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -137,16 +136,4 @@ func tabsUnder(base string, tabs []ui.Link, path string) []ui.Link {
 		links[i] = ui.Link{Label: tab.Label, URL: base + tab.URL, Current: tab.URL == path}
 	}
 	return links
-}
-
-// headline is the first line of a reason.
-func headline(reason string) string {
-	first, _, _ := strings.Cut(reason, "\n")
-	return first
-}
-
-// evidence is the rest of a reason, such as the end of a log.
-func evidence(reason string) string {
-	_, rest, _ := strings.Cut(reason, "\n")
-	return rest
 }

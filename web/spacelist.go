@@ -22,7 +22,7 @@ func (d dashboard) spaceListRoutes(g *echo.Group) {
 }
 
 var spaceListing = listing[wire.Space]{
-	noun: "space", hint: "name", sort: "name", live: true,
+	noun: "space", hint: "name, owner or template", sort: "name", live: true,
 	columns: []column[wire.Space]{
 		inDatabase[wire.Space]("Name"), inDatabase[wire.Space]("State"), inDatabase[wire.Space]("Template"), inDatabase[wire.Space]("Last used"), {},
 	},
@@ -37,11 +37,11 @@ type spaceList struct {
 }
 
 func (d dashboard) spaceListPage(r request) (templ.Component, error) {
-	me, err := d.Accounts.Me(r.ctx, r.who)
+	needsPassword, err := d.needsPassword(r)
 	if err != nil {
 		return nil, err
 	}
-	list := spaceList{needsPassword: !me.HasPassword, query: wire.SpaceQuery{
+	list := spaceList{needsPassword: needsPassword, query: wire.SpaceQuery{
 		All: r.QueryParam("all") != "", Search: r.QueryParam("search"), Limit: rowsPerPage,
 		Outdated: r.QueryParam("only") == "outdated", Unused: r.QueryParam("only") == "unused",
 		Owner: r.QueryParam("owner"), Template: r.QueryParam("template"), State: wire.State(r.QueryParam("state")),

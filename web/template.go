@@ -4,13 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -58,11 +55,6 @@ func overviewTab(_ request, template wire.Template) (templ.Component, error) {
 	return overviewView(template), nil
 }
 
-func (d dashboard) previewTab(r request, template wire.Template) (templ.Component, error) {
-	preview, err := d.Catalog.Check(r.ctx, r.who, wire.Trial{Template: template.Name, Version: template.Version})
-	return previewView(template, preview), err
-}
-
 func (d dashboard) exportTemplate(r request) error {
 	template, err := d.Catalog.Get(r.ctx, r.who, r.Param("template"), r.number("version"))
 	if err != nil {
@@ -88,43 +80,4 @@ func (d dashboard) exportTemplate(r request) error {
 	}
 	r.Response().Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-v%d.zip"`, template.Name, template.Version))
 	return r.Blob(http.StatusOK, "application/zip", zipped.Bytes())
-}
-
-// readableJSON indents a value, without the unset fields that make up most of Nomad's JSON.
-func readableJSON(value any) (string, error) {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return "", err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
-		return "", err
-	}
-	dropNulls(tree)
-	// A volume's own fields are never null, and most are only set by Nomad.
-	if fields, ok := tree.(map[string]any); ok {
-		maps.DeleteFunc(fields, func(_ string, field any) bool { return field == "" || field == false || field == json.Number("0") })
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err = encoder.Encode(tree)
-	return text.String(), err
-}
-
-func dropNulls(tree any) {
-	switch node := tree.(type) {
-	case map[string]any:
-		maps.DeleteFunc(node, func(_ string, child any) bool {
-			dropNulls(child)
-			return child == nil
-		})
-	case []any:
-		for _, child := range node {
-			dropNulls(child)
-		}
-	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
-	"github.com/yurt-spaces/yurt/web/stream"
 )
 
 // No template is named "-", so the paths under it are free for other pages.
@@ -21,9 +20,7 @@ const (
 )
 
 func (d dashboard) templateListRoutes(g *echo.Group) {
-	g.GET("/templates", d.live(d.templateListPage, func(r request, _ stream.Events) (<-chan struct{}, error) {
-		return d.Catalog.Watch(r.ctx), nil
-	}))
+	g.GET("/templates", d.live(d.templateListPage, anyChange(d.Catalog.Watch)))
 	g.POST(startersPath+":starter", handle(func(r request) error {
 		imported, err := d.Catalog.InstallStarter(r.ctx, r.who, r.Param("starter"), "")
 		return r.finishImport(imported, err, d.templateListPage)

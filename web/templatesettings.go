@@ -20,7 +20,7 @@ func (d dashboard) templateSettingsRoutes(g *echo.Group) {
 	}
 
 	g.GET(base, show(settings))
-	d.globalRoutes(g, base, settings)
+	d.globalRoutes(g, base, base, settings)
 	change("/open", "Members can now use it.", func(r request, name string) (wire.Template, error) {
 		var also []wire.RiskKind
 		for _, kind := range r.form()["allow"] {
@@ -53,5 +53,5 @@ func (d dashboard) templateSettingsRoutes(g *echo.Group) {
 
 func (d dashboard) templateSettingsTab(r request, template wire.Template) (templ.Component, error) {
 	globals, err := d.Values.Globals(r.ctx, r.who, template.Name)
-	return templateSettingsView(template, globals), err
+	return templateSettingsView(template, globalListing.of(r, templateURL(template.Name)+"/settings#globals-list", globals)), err
 }

@@ -33,7 +33,7 @@ func otherRisks(template wire.Template) (options []ui.Option) {
 	return options
 }
 
-func templateSettingsView(template wire.Template, globals []wire.Global) templ.Component {
+func templateSettingsView(template wire.Template, globals listed[wire.Global]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -83,7 +83,7 @@ func templateSettingsView(template wire.Template, globals []wire.Global) templ.C
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = onlyForCard(base+"/groups", "Who sees it", "Spaces that others have of it keep working.", template.OnlyFor).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = onlyForCard(base+"/groups", "Spaces that others have of it keep working.", template.OnlyFor).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

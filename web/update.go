@@ -14,9 +14,8 @@ import (
 )
 
 func (d dashboard) updateRoutes(g *echo.Group) {
-	d.spaceSettingsRoutes(g)
-	g.GET("/spaces/:space/update", show(d.spacePage(d.linkedUpdatePage)))
-	g.GET("/spaces/:space/variables", show(d.spacePage(d.variablesPage)))
+	g.GET("/spaces/:space/update", show(d.spacePage(d.linkedUpdateTab)))
+	g.GET("/spaces/:space/variables", show(d.spacePage(d.variablesTab)))
 	g.POST("/spaces/:space/variables", handle(d.previewVariables))
 	g.POST("/spaces/:space/update", handle(d.updateSpace))
 	g.POST("/spaces/:space/rollback", handle(func(r request) error {
@@ -41,10 +40,10 @@ func linkedUpdate(r request) wire.Update {
 	return wire.Update{KeepVersion: r.FormValue("keep_version") != "" || volumes != nil, Volumes: volumes}
 }
 
-// linkedUpdatePage shows a plan, or first the form if the new version has no use for the values as they are.
-func (d dashboard) linkedUpdatePage(r request, space wire.Space) (templ.Component, error) {
+// linkedUpdateTab shows a plan, or first the form if the new version has no use for the values as they are.
+func (d dashboard) linkedUpdateTab(r request, space wire.Space) (templ.Component, error) {
 	update := linkedUpdate(r)
-	view, err := d.planPage(r, space, update)
+	view, err := d.planTab(r, space, update)
 	if faults, ok := errors.AsType[wire.FieldErrors](err); ok && !update.KeepVersion {
 		form, err := d.variablesForm(r, space, update)
 		form.faults = faults
@@ -53,7 +52,12 @@ func (d dashboard) linkedUpdatePage(r request, space wire.Space) (templ.Componen
 	return view, err
 }
 
-func (d dashboard) planPage(r request, space wire.Space, update wire.Update) (templ.Component, error) {
+// plan is the page that says what an update would do.
+func (d dashboard) plan(update wire.Update) page {
+	return d.spacePage(func(r request, space wire.Space) (templ.Component, error) { return d.planTab(r, space, update) })
+}
+
+func (d dashboard) planTab(r request, space wire.Space, update wire.Update) (templ.Component, error) {
 	plan, err := d.Spaces.Preview(r.ctx, r.who, space.ID, update)
 	if err != nil {
 		return nil, err
@@ -70,8 +74,7 @@ func (d dashboard) updateSpace(r request) error {
 		return model.Errorf(model.ErrInvalid, "the form holds no previewed update")
 	}
 	space, err := d.Spaces.Update(r.ctx, r.who, r.Param("space"), update)
-	again := func(r request, space wire.Space) (templ.Component, error) { return d.planPage(r, space, update) }
-	return r.finish(err, d.spacePage(again), spaceURL(space), "The update is accepted.")
+	return r.finish(err, d.plan(update), spaceURL(space), "The update is accepted.")
 }
 
 // variablesForm is the form for the variables of the version that an update leads to.
@@ -89,7 +92,7 @@ func (d dashboard) variablesForm(r request, space wire.Space, update wire.Update
 	return form, err
 }
 
-func (d dashboard) variablesPage(r request, space wire.Space) (templ.Component, error) {
+func (d dashboard) variablesTab(r request, space wire.Space) (templ.Component, error) {
 	form, err := d.variablesForm(r, space, linkedUpdate(r))
 	return variablesView(space, form), err
 }
@@ -97,7 +100,7 @@ func (d dashboard) variablesPage(r request, space wire.Space) (templ.Component, 
 func (d dashboard) previewVariables(r request) error {
 	space, err := d.Spaces.Get(r.ctx, r.who, r.Param("space"))
 	if err != nil {
-		return r.refuse(err, d.spacePage(d.variablesPage))
+		return r.refuse(err, d.spacePage(d.variablesTab))
 	}
 	update := linkedUpdate(r)
 	form, err := d.variablesForm(r, space, update)
@@ -110,9 +113,8 @@ func (d dashboard) previewVariables(r request) error {
 		return r.finish(nil, nil, again, "The version changed meanwhile. Please fill this in again.")
 	}
 	update.Variables = changedVariables(form.variables, space.Variables, r.form())
-	view, err := d.planPage(r, space, update)
-	if err != nil {
-		return r.refuse(err, d.spacePage(d.variablesPage))
+	if err := r.show(d.plan(update)); err != nil {
+		return r.refuse(err, d.spacePage(d.variablesTab))
 	}
-	return r.show(func(request) (templ.Component, error) { return view, nil })
+	return nil
 }

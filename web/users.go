@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/a-h/templ"
@@ -30,7 +29,6 @@ var userListing = listing[wire.User]{
 type userList struct {
 	users        listed[wire.User]
 	roles        []ui.Option
-	invited      wire.SignInLink
 	passwordsOff bool
 }
 
@@ -64,25 +62,12 @@ func (d dashboard) createUser(r request) error {
 		Role: r.FormValue("role"), Service: r.FormValue("service") != "" || d.Accounts.PasswordsOff,
 	}
 	if request.Password == "" && !request.Service {
-		return d.invite(r, wire.Invitation{Username: request.Username, Email: request.Email, Role: request.Role})
+		invited, err := d.Accounts.Invite(r.ctx, r.who, wire.Invitation{Username: request.Username, Email: request.Email, Role: request.Role}, d.URL)
+		return r.reveal(err, d.usersPage, linkNotice(invited))
 	}
 	user, err := d.Accounts.CreateUser(r.ctx, r.who, request)
 	if request.Service {
 		return r.finish(err, d.usersPage, personURL(user.Username), user.Username+" needs a token next.")
 	}
 	return r.finish(err, d.usersPage, "/users", user.Username+" can now sign in.")
-}
-
-// invite answers with the page itself, so that the link is in no URL or cookie.
-func (d dashboard) invite(r request, invitation wire.Invitation) error {
-	invited, err := d.Accounts.Invite(r.ctx, r.who, invitation, d.URL)
-	if err != nil {
-		return r.refuse(err, d.usersPage)
-	}
-	list, err := d.readUsers(r)
-	if err != nil {
-		return err
-	}
-	list.invited = invited
-	return render(r, http.StatusCreated, usersView(list))
 }

@@ -121,20 +121,6 @@ func variableRules(variable wire.Variable) string {
 	return sentences(bounds, fixed)
 }
 
-// sentences joins the parts that are not empty, each with a full stop.
-func sentences(parts ...string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part = strings.TrimSpace(part); strings.TrimRight(part, ".?!") == part && part != "" {
-			part += "."
-		}
-		if part != "" {
-			text.WriteString(part + " ")
-		}
-	}
-	return strings.TrimSpace(text.String())
-}
-
 // valueText is a value as a person would type it: a string as it is, nothing for null, and JSON for the rest.
 func valueText(value json.RawMessage) string {
 	var text string

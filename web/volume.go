@@ -17,7 +17,7 @@ import (
 // abilitiesPatience keeps a volume's page quick while Nomad is not answering.
 const abilitiesPatience = 2 * time.Second
 
-func (d dashboard) oneVolumeRoutes(g *echo.Group) {
+func (d dashboard) volumeRoutes(g *echo.Group) {
 	g.GET("/volumes/:volume", d.live(d.volumePage, d.watchVolumes))
 	g.GET("/volumes/:volume/attach", handle(func(r request) error {
 		space, name, _ := strings.Cut(r.QueryParam("place"), ":")
@@ -46,6 +46,10 @@ func (d dashboard) oneVolumeRoutes(g *echo.Group) {
 	}
 	change("/snapshots/:snapshot/restore", restore)
 	change("/restore", restore)
+	g.POST("/volumes/:volume/groups", handle(func(r request) error {
+		volume, err := d.Volumes.Restrict(r.ctx, r.who, r.Param("volume"), r.onlyFor())
+		return r.finish(err, d.volumePage, volumeURL(volume.ID), "The groups are saved.")
+	}))
 	change("/delete", func(r request, ref string) (wire.Volume, error) { return d.Volumes.Delete(r.ctx, r.who, ref) })
 }
 

@@ -17,12 +17,11 @@ var (
 	scopeLabels   = map[wire.VolumeScope]string{wire.PerSpace: "Per space", wire.PerUser: "Per user", wire.Shared: "Shared"}
 )
 
-func (d dashboard) volumeRoutes(g *echo.Group) {
+func (d dashboard) volumeListRoutes(g *echo.Group) {
 	g.GET("/volumes", d.live(d.volumeListPage, d.watchVolumes))
 	g.GET("/volumes/new", show(newVolumePage))
 	g.POST("/volumes/-/create", handle(d.addSharedVolume))
 	g.POST("/volumes/-/register", handle(d.addSharedVolume))
-	d.oneVolumeRoutes(g)
 }
 
 func volumeURL(id string) string { return "/volumes/" + id }

@@ -1,8 +1,10 @@
-// Package web is the dashboard: templ views, their handlers and their assets. A handler
-// reads a form, calls control and answers; it holds no rule and no query.
+// Package web is the dashboard, and the pages of the API's reference: templ views, their
+// handlers and their assets. A handler reads a form, calls control and answers. It asks
+// control/access what to offer, but control decides what is done, and holds every query.
 //
 // An area is a Go file with its routes and handlers, and a templ file of the same name.
-// To add one, call its routes in Mount and give it a line in ui/navigation.go.
+// To add one, name its routes in Mount and, if it is a section, give it a line in
+// ui/navigation.go. All areas share reply.go, live.go, listing.go, screen.go and text.go.
 package web
 
 import (
@@ -40,35 +42,18 @@ func Mount(group *echo.Group, c *control.Control, door *visitor.Door, serverURL 
 
 	signedIn := group.Group("", requireSignIn, screenQuery, screenForm(largestForm))
 	signedIn.GET("/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/spaces") })
-	d.spaceListRoutes(signedIn)
-	d.newSpaceRoutes(signedIn)
-	d.spaceRoutes(signedIn)
-	d.terminalRoutes(signedIn)
-	d.logRoutes(signedIn)
-	d.appRoutes(signedIn)
-	d.scheduleRoutes(signedIn)
-	d.updateRoutes(signedIn)
-	d.volumeRoutes(signedIn)
-	d.rolloutRoutes(signedIn)
-	d.doctorRoutes(signedIn)
-	d.templateListRoutes(signedIn)
-	d.importRoutes(signedIn)
-	d.templateRoutes(signedIn)
-	d.templateSettingsRoutes(signedIn)
-	d.historyRoutes(signedIn)
-	d.editorRoutes(signedIn)
-	d.settingsRoutes(signedIn)
-	d.accountRoutes(signedIn)
-	d.userRoutes(signedIn)
-	d.peopleRoutes(signedIn)
-	d.webhookRoutes(signedIn)
-	d.auditRoutes(signedIn)
-	d.quotaRoutes(signedIn)
-	d.shareRoutes(signedIn)
-	d.teamRoutes(signedIn)
-	d.poolRoutes(signedIn)
-	d.imageRoutes(signedIn)
-	d.nodeRoutes(signedIn)
+	for _, routes := range []func(*echo.Group){
+		d.spaceListRoutes, d.newSpaceRoutes, d.spaceRoutes, d.terminalRoutes, d.appRoutes, d.fileRoutes, d.usageRoutes,
+		d.logRoutes, d.scheduleRoutes, d.shareRoutes, d.spaceSettingsRoutes, d.updateRoutes,
+		d.templateListRoutes, d.importRoutes, d.editorRoutes, d.templateRoutes, d.poolRoutes, d.imageRoutes,
+		d.historyRoutes, d.templateSettingsRoutes,
+		d.volumeListRoutes, d.volumeRoutes,
+		d.accountRoutes, d.totpRoutes, d.profileRoutes, d.loginRoutes,
+		d.userRoutes, d.peopleRoutes, d.groupRoutes, d.roleRoutes, d.quotaRoutes, d.auditRoutes,
+		d.nodeRoutes, d.rolloutRoutes, d.doctorRoutes, d.webhookRoutes, d.settingsRoutes,
+	} {
+		routes(signedIn)
+	}
 }
 
 // requireSignIn turns strangers away before their input is read. Control checks again.

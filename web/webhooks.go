@@ -1,15 +1,12 @@
 package web
 
 import (
-	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
-	"github.com/yurt-spaces/yurt/web/stream"
 	"github.com/yurt-spaces/yurt/web/ui"
 )
 
@@ -18,37 +15,37 @@ var deliveryTones = map[wire.DeliveryState]ui.Tone{wire.DeliveryPending: ui.Warn
 func (d dashboard) webhookRoutes(g *echo.Group) {
 	g.GET("/webhooks", show(d.webhooksPage))
 	g.POST("/webhooks", handle(d.createWebhook))
-	g.GET("/webhooks/:name", d.live(d.deliveriesPage, func(r request, _ stream.Events) (<-chan struct{}, error) {
-		return d.Webhooks.Watch(r.ctx), nil
-	}))
+	g.GET("/webhooks/:name", d.live(d.deliveriesPage, anyChange(d.Webhooks.Watch)))
 	g.POST("/webhooks/:name/test", handle(func(r request) error {
 		_, err := d.Webhooks.Test(r.ctx, r.who, r.Param("name"))
 		return r.finish(err, d.webhooksPage, webhookURL(r.Param("name")), "")
 	}))
 	g.POST("/webhooks/:name/delete", handle(func(r request) error {
-		return r.finish(d.Webhooks.Delete(r.ctx, r.who, r.Param("name")), d.webhooksPage, "/webhooks", "The webhook is deleted.")
+		return r.finish(d.Webhooks.Delete(r.ctx, r.who, r.Param("name")), d.webhooksPage, r.backTo("/webhooks"), "The webhook is deleted.")
 	}))
 }
 
 func webhookURL(name string) string { return "/webhooks/" + url.PathEscape(name) }
 
-func (d dashboard) webhooksPage(r request) (templ.Component, error) {
-	hooks, err := d.Webhooks.List(r.ctx, r.who)
-	return webhooksView(hooks, wire.Webhook{}), err
+var webhookListing = listing[wire.Webhook]{
+	noun: "webhook", hint: "name, receiver or events", sort: "name", perPage: 20,
+	words: func(h wire.Webhook) []string { return []string{h.Name, h.URL, h.Subscription()} },
+	columns: []column[wire.Webhook]{
+		by("Name", func(h wire.Webhook) string { return h.Name }),
+		by("Receiver", func(h wire.Webhook) string { return h.URL }),
+		{label: "Events"},
+		{},
+	},
 }
 
-// createWebhook answers with the page itself, so that the secret is in no URL or cookie.
-func (d dashboard) createWebhook(r request) error {
-	events := strings.Fields(strings.ReplaceAll(r.FormValue("events"), ",", " "))
-	created, err := d.Webhooks.Create(r.ctx, r.who, wire.NewWebhook{Name: r.FormValue("name"), URL: r.FormValue("url"), Events: events})
-	if err != nil {
-		return r.refuse(err, d.webhooksPage)
-	}
+func (d dashboard) webhooksPage(r request) (templ.Component, error) {
 	hooks, err := d.Webhooks.List(r.ctx, r.who)
-	if err != nil {
-		return err
-	}
-	return render(r, http.StatusCreated, webhooksView(hooks, created))
+	return webhooksView(webhookListing.of(r, "/webhooks", hooks)), err
+}
+
+func (d dashboard) createWebhook(r request) error {
+	created, err := d.Webhooks.Create(r.ctx, r.who, wire.NewWebhook{Name: r.FormValue("name"), URL: r.FormValue("url"), Events: r.words("events")})
+	return r.reveal(err, d.webhooksPage, webhookNotice(created))
 }
 
 func (d dashboard) deliveriesPage(r request) (templ.Component, error) {

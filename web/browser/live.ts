@@ -11,15 +11,33 @@ let retry: number | undefined;
 let failures = 0;
 let leaving = false;
 
+const controls = "a[href], button, input, select, textarea, summary";
+
+/** Returns a function that, if the element with the focus has gone by then, gives the focus to the nearest control. */
+function keepFocus(): () => void {
+  const focused = document.activeElement;
+  const around: Element[] = [];
+  for (let outer = focused?.parentElement; outer; outer = outer.parentElement) around.push(outer);
+  return () => {
+    if (focused?.isConnected || document.activeElement !== document.body) return;
+    for (const outer of around) {
+      const nearest = [...outer.querySelectorAll<HTMLElement>(controls)].find((control) => control.checkVisibility());
+      if (nearest) return nearest.focus({ preventScroll: true });
+    }
+  };
+}
+
 /** Updates the regions of this page from those in some HTML. */
 export function redraw(html: string): void {
   const parsed = document.createElement("template");
   parsed.innerHTML = html;
+  const refocus = keepFocus();
   for (const region of parsed.content.querySelectorAll(".live")) {
     const current = document.getElementById(region.id);
     // An open dialog stays open.
     if (current) Idiomorph.morph(current, region, { callbacks: { beforeAttributeUpdated: (name) => name !== "open" } });
   }
+  refocus();
   document.dispatchEvent(new Event(updated));
 }
 

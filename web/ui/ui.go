@@ -74,6 +74,21 @@ func flashOf(ctx context.Context) string {
 	return message
 }
 
+type newsKey struct{}
+
+// WithNews has a page show a notice where it has News.
+func WithNews(ctx context.Context, notice templ.Component) context.Context {
+	return context.WithValue(ctx, newsKey{}, notice)
+}
+
+// News is the notice that WithNews was given, if any.
+func News(ctx context.Context) templ.Component {
+	if notice, found := ctx.Value(newsKey{}).(templ.Component); found {
+		return notice
+	}
+	return templ.NopComponent
+}
+
 // Layout frames a page for someone who is signed in.
 func Layout(page Page) templ.Component {
 	return childrenFirst(func(body templ.Component) templ.Component { return layout(page, body) })

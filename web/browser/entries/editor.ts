@@ -48,7 +48,9 @@ async function check(): Promise<void> {
 
 function show(panels: Document): void {
   for (const panel of ["#problems", "#preview"]) find(panel).replaceChildren(...find(panel, panels).childNodes);
-  const findings = [...find("#problems").querySelectorAll<HTMLElement>("[data-finding]")].map(findingOf);
+  const listed = [...find("#problems").querySelectorAll<HTMLElement>("[data-finding]")];
+  for (const element of listed) Object.assign(element, { role: "link", tabIndex: 0 });
+  const findings = listed.map(findingOf);
   workspace.mark(findings);
   status.textContent = verdict(findings);
 }
@@ -75,6 +77,12 @@ on("click", "#remove-file", () => {
   else if (confirm(`Remove ${workspace.current}?`)) workspace.move();
 });
 on("click", "[data-finding]", (element) => workspace.goTo(findingOf(element)));
+on("keydown", "[data-finding]", (element, event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault(); // the editor would take it for a line break
+  element.click();
+});
+
 on("click", "[data-panel]", (chosen) => {
   for (const tab of document.querySelectorAll<HTMLElement>("[data-panel]")) {
     tab.ariaCurrent = tab === chosen ? "true" : null;

@@ -82,6 +82,8 @@ function followSpace(): void {
   } else {
     attachment.detach();
     terminal.reset();
+    // Not a button, which the next key that was meant for the shell would press.
+    if (host.contains(document.activeElement)) find(".waiting").focus();
   }
 }
 document.addEventListener(updated, followSpace);
