@@ -15,7 +15,7 @@ func TestBadFlagsOfTheServer(t *testing.T) {
 	cluster := httptest.NewServer(http.NotFoundHandler()) // in case one starts after all
 	defer cluster.Close()
 	s := newServer(t, serverOptions{Env: []string{"NOMAD_ADDR=" + cluster.URL}})
-	provider := " --oidc-issuer=" + cluster.URL + " --oidc-client-id=yurt"
+	provider := " --oidc-issuer=" + cluster.URL + " --oidc-client-id=yurt --oidc-domains=*"
 	// The first flag of each is the one at fault.
 	for _, flags := range []string{
 		"--listen=127.0.0.1:99999", "--metrics-listen=127.0.0.1:99999", "--url=nonsense", "--agent-url=nonsense", "--apps-domain=a/b",
@@ -23,7 +23,7 @@ func TestBadFlagsOfTheServer(t *testing.T) {
 		"--database=mysql://", "--log-format=nonsense", "--log-level=nonsense",
 		"--namespace=a/b", "--allowed-namespaces=" + strings.Repeat("a", 129), "--shutdown-delay=-1s", "--shutdown-timeout=-1s",
 		"--oidc-issuer=nonsense", "--oidc-client-id=yurt", "--oidc-roles=nonsense" + provider, "--oidc-recheck=-1s" + provider,
-		"--oidc-grace=0s" + provider, "--oidc-client-secret-file=absent" + provider,
+		"--oidc-domains= --oidc-client-id=yurt --oidc-issuer=" + cluster.URL, "--oidc-grace=0s" + provider, "--oidc-client-secret-file=absent" + provider,
 	} {
 		cmd := s.command(append([]string{"server", "--listen=127.0.0.1:0"}, strings.Fields(flags)...)...)
 		var output strings.Builder

@@ -206,7 +206,7 @@ func lastAdmin(c company, _ *user) {
 
 func TestAccessWithoutTheProvidersWordIsBounded(t *testing.T) {
 	t.Parallel()
-	c := startCompany(t, "--oidc-grace", "2s", "--no-passwords")
+	c := startCompany(t, "--oidc-grace", "5s", "--no-passwords")
 	c.provider.Down.Store(false)
 	c.Visit("/signin")
 	c.Audit("sso-only")

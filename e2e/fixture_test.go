@@ -70,7 +70,7 @@ func fixtureSignOn(t *testing.T, s *yurtServer) {
 	p.Register(s, "client-secret")
 	p.Set("e1", employee{Name: "ben", Email: "ben@example.com"})
 	s.Signal(t, syscall.SIGTERM)
-	s.options.Flags = append(s.options.Flags, "--oidc-issuer", p.URL, "--oidc-name", "Example ID", "--oidc-client-id", "yurt")
+	s.options.Flags = append(s.options.Flags, "--oidc-issuer", p.URL, "--oidc-name", "Example ID", "--oidc-client-id", "yurt", "--oidc-domains", "*")
 	s.options.Env = append(s.options.Env, "YURT_OIDC_CLIENT_SECRET=client-secret")
 	s.Start(t)
 	c := company{openBrowser(t, s), p}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/web"
 )
+
+// anyDomain must be asked for, since a public provider signs in the whole world.
+const anyDomain = "*"
 
 // OIDC is the flags of single sign-on, which is off without an issuer.
 type OIDC struct {
@@ -43,6 +47,9 @@ func (c Config) singleSignOn(serverURL string) (settings sso.Settings, err error
 	for _, domain := range o.Domains {
 		settings.Domains = append(settings.Domains, strings.TrimPrefix(names.Fold(domain), "@"))
 	}
+	if slices.Contains(settings.Domains, anyDomain) {
+		settings.Domains = nil
+	}
 	if settings.Roles, err = roleRules(o.Roles); err != nil {
 		return settings, err
 	}
@@ -67,6 +74,8 @@ func (o OIDC) check() error {
 		return fmt.Errorf("--oidc-issuer must be an https URL, or http on loopback; got %q", o.Issuer)
 	case o.ClientID == "":
 		return errors.New("--oidc-issuer needs --oidc-client-id")
+	case len(o.Domains) == 0:
+		return fmt.Errorf("--oidc-issuer needs --oidc-domains: the domains whose addresses may sign in, or %q for everyone at the provider", anyDomain)
 	case o.Recheck <= 0 || o.Grace < o.Recheck:
 		return errors.New("--oidc-recheck must be more than zero, and no more than --oidc-grace")
 	}

@@ -56,7 +56,7 @@ func oidcFlags(flags *pflag.FlagSet, oidc *server.OIDC) {
 	flags.StringVar(&oidc.ClientSecretFile, "oidc-client-secret-file", "", "file with the client's secret (default: the variable YURT_OIDC_CLIENT_SECRET)")
 	flags.StringSliceVar(&oidc.Scopes, "oidc-scopes", []string{"profile", "email", "offline_access"}, "scopes to ask for, besides openid")
 	flags.StringToStringVar(&oidc.Params, "oidc-params", nil, "more parameters for the provider's sign-in page, as NAME=VALUE")
-	flags.StringSliceVar(&oidc.Domains, "oidc-domains", nil, "domains whose verified addresses may sign in (default: everyone at the provider)")
+	flags.StringSliceVar(&oidc.Domains, "oidc-domains", nil, "domains whose verified addresses may sign in, or * for everyone at the provider")
 	flags.StringVar(&oidc.GroupsClaim, "oidc-groups-claim", "", "claim that sets people's groups (default: groups are set in Yurt)")
 	flags.StringSliceVar(&oidc.Roles, "oidc-roles", nil, "VALUE=ROLE rules for the roles claim; the first match wins (default: roles are set in Yurt)")
 	flags.StringVar(&oidc.RolesClaim, "oidc-roles-claim", "groups", "claim that --oidc-roles reads")
