@@ -66,9 +66,10 @@ func TestFilesThroughTheAPI(t *testing.T) {
 
 	zipped := must(io.ReadAll(must(me.Download(t.Context(), space, "d"))(t)))(t)
 	archive := must(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped))))(t)
-	if deep := must(fs.ReadFile(archive, "d/sub/.._up"))(t); string(deep) != "deep\n" || len(archive.File) != 4 {
+	if deep := must(fs.ReadFile(archive, "d/sub/.._up"))(t); string(deep) != "deep\n" || len(archive.File) != 5 {
 		t.Errorf("the archive has %d entries, and %q in the deep file", len(archive.File), deep)
 	}
+	wantText(t, string(must(fs.ReadFile(archive, "d-left-out.txt"))(t)), `"d/pipe"`)
 
 	me.Sh(t, space, "mkdir many && cd many && : > empty && head -c 70000 /dev/zero > large && for i in $(seq 70); do echo $i > $i; done")
 	zipped = must(io.ReadAll(must(me.Download(t.Context(), space, "many"))(t)))(t)

@@ -10,7 +10,9 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/yurt-spaces/yurt/model"
 )
@@ -45,7 +47,7 @@ func (s *Service) Download(ctx context.Context, who model.Actor, ref, name strin
 			if err := a.add(absolute, base, info, nil); err != nil {
 				return err
 			}
-			return a.zip.Close()
+			return errors.Join(a.noteLeftOut(base), a.zip.Close())
 		}}, nil
 	}
 	if !info.Mode().IsRegular() {
@@ -68,6 +70,7 @@ type archive struct {
 	zip          *zip.Writer
 	buffer       []byte
 	count, names int
+	leftOut      []string
 }
 
 // add writes a tree, or a file whose content may have been read ahead.
@@ -81,6 +84,7 @@ func (a *archive) add(source, name string, info fs.FileInfo, content []byte) err
 	case info.IsDir():
 		return a.addFolder(source, header)
 	case !info.Mode().IsRegular():
+		a.leftOut = append(a.leftOut, strconv.Quote(name))
 		return nil
 	}
 	to, err := a.zip.CreateHeader(header)
@@ -97,6 +101,18 @@ func (a *archive) add(source, name string, info fs.FileInfo, content []byte) err
 	}
 	defer file.Close()
 	return pour(to, file, a.buffer)
+}
+
+// noteLeftOut writes beside the folder, where no name of the space's can be.
+func (a *archive) noteLeftOut(folder string) error {
+	if len(a.leftOut) == 0 {
+		return nil
+	}
+	note, err := a.zip.CreateHeader(&zip.FileHeader{Name: folder + "-left-out.txt", Modified: time.Now(), Method: zip.Deflate})
+	if err == nil {
+		_, err = fmt.Fprintf(note, "These links and special files are not in the archive. `yurt cp` copies links.\n\n%s\n", strings.Join(a.leftOut, "\n"))
+	}
+	return err
 }
 
 func (a *archive) addFolder(source string, header *zip.FileHeader) error {
