@@ -8,21 +8,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
-	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
 
-const (
-	logBytes = 256 << 10
-	// Nomad delivers log lines in batches, so a task's last ones come after its end.
-	logLag = 500 * time.Millisecond
-)
+const logBytes = 256 << 10
 
 // Log writes a task's output. Its text comes from the space, and is not to be trusted.
 type Log func(to io.Writer) error
@@ -65,36 +59,6 @@ func (s *Service) Log(ctx context.Context, who model.Actor, ref string, query wi
 		}
 		return err
 	}, nil
-}
-
-// follow copies a task's log from the moment that it has one until the space's current run ends.
-func (s *Service) follow(ctx context.Context, space *model.Space, task string, to io.Writer) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		for range s.Hub.Each(ctx, live.About(model.SpaceChanged, space.ID)) {
-			now, err := s.DB.Read(ctx).Space(space.ID)
-			if err != nil || now.Run != space.Run || now.State == wire.Stopped || now.State == wire.Failed {
-				break
-			}
-		}
-		time.AfterFunc(logLag, cancel)
-	}()
-
-	for ctx.Err() == nil {
-		job, err := s.Nomad.Observe(ctx, render.JobOf(space))
-		log, found := spaceLogs{space: space, job: job}.inNomad(task)
-		if err == nil && found && job.Run == space.Run && job.Alloc != nil && job.Alloc.Current {
-			if err := s.Nomad.FollowLog(ctx, log, to); !errors.Is(err, nomad.ErrNoLog) {
-				return err
-			}
-		}
-		select {
-		case <-time.After(logLag / 2):
-		case <-ctx.Done():
-		}
-	}
-	return nil
 }
 
 // spaceLogs is where a space's logs can be had.
