@@ -33,7 +33,8 @@ func NewMemo[K comparable, V any](db *DB, size int, subjects ...Subject) *Memo[K
 	m := &Memo[K, V]{db: db, entries: entries}
 	db.forgetOnChange(func(changed Changed) {
 		if slices.Contains(subjects, changed.Subject) {
-			m.generation.Add(1)
+			m.generation.Add(1) // outdates the reads under way too
+			m.entries.Purge()
 		}
 	})
 	return m
