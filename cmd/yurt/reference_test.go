@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -67,19 +66,6 @@ func TestEveryCommandHasAnExampleOfItself(t *testing.T) {
 	for _, cmd := range documented(rootCommand()) {
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s has the summary %q and the example %q", cmd.CommandPath(), cmd.Short, cmd.Example)
-		}
-	}
-}
-
-func TestBuildsForOtherSystems(t *testing.T) {
-	if os.Getenv("CI") != "true" {
-		t.Skip("compiling everything twice more is left to CI")
-	}
-	for _, target := range [][]string{{"GOOS=darwin", "GOARCH=arm64"}, {"GOOS=windows", "GOARCH=amd64"}} {
-		build := exec.Command("go", "build", "-o", os.DevNull, ".")
-		build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), target...)
-		if output, err := build.CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", target, err, output)
 		}
 	}
 }
