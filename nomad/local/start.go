@@ -83,7 +83,7 @@ func (n *Node) ensureProcesses(ctx context.Context) error {
 	if n.client.current() {
 		return n.awaitClient(ctx, 0)
 	}
-	if n.machine.noExec == nil {
+	if n.machine.noExec == nil && len(n.added) == 0 { // another client may be copying it
 		if err := n.buildSkeleton(); err != nil {
 			return fmt.Errorf("building the root folder of exec tasks: %w", err)
 		}
