@@ -71,7 +71,7 @@ func (tx *Tx) AddToken(token *Token) error {
 // RemoveToken revokes one of a user's tokens.
 func (tx *Tx) RemoveToken(userID, id string) error {
 	tx.announce(Changed{Subject: AccessChanged, ID: userID})
-	return removed(tx.db.Where("id = ? AND user_id = ?", id, userID).Delete(&Token{}), "token", id)
+	return removed(tx.db.Where("id = ? AND user_id = ?", id, userID).Delete(&Token{}), "token or sign-in", id)
 }
 
 // RemoveSignIns ends a user's sessions and unused links, except the token with ID keep.

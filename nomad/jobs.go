@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -29,7 +31,23 @@ func (c *Client) Submit(ctx context.Context, ref JobRef, submission Submission) 
 			reachByPath(&job, name, volume)
 		}
 	}
-	return c.register(ctx, ref.Namespace, &job, submission.Replaces)
+	err := c.register(ctx, ref.Namespace, &job, submission.Replaces)
+	if others := othersHostVolumes(&job); IsDenial(err) && len(others) > 0 {
+		return fmt.Errorf("%w; its policy needs a host_volume block for each of %q", err, others)
+	}
+	return err
+}
+
+// othersHostVolumes lists the host volumes that a job mounts and Policy does not cover.
+func othersHostVolumes(job *api.Job) (sources []string) {
+	for _, group := range job.TaskGroups {
+		for _, request := range group.Volumes {
+			if request.Type != CSIVolume && !strings.HasPrefix(request.Source, namePrefix) {
+				sources = append(sources, request.Source)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(sources)))
 }
 
 // reachByPath serves drivers that cannot mount: it tells the job where a host volume

@@ -16,6 +16,17 @@ func SizeText(bytes int64) string {
 	return humanize.IBytes(uint64(bytes))
 }
 
+// Predicate follows a space's name in a sentence.
+func (s State) Predicate() string {
+	switch s {
+	case Failed:
+		return "has failed"
+	case Deleting:
+		return "is being deleted"
+	}
+	return "is " + string(s)
+}
+
 // Use says who uses the volume, or why nobody does.
 func (v Volume) Use() string {
 	switch {

@@ -92,7 +92,7 @@ func (s *session) relay(listener net.Listener, dial func() (net.Conn, error)) er
 
 func (s *session) forward(ctx context.Context, space wire.Space, pairs []portPair) error {
 	if space.State != wire.Running {
-		s.Warnf("%s is %s, and connections fail until it runs", space.Name, space.State)
+		s.Warnf("%s %s, and connections fail until it runs", space.Name, space.State.Predicate())
 	}
 	relays, ctx := errgroup.WithContext(ctx)
 	for _, pair := range pairs {

@@ -108,7 +108,7 @@ func (s *session) runIn(ctx context.Context, space *wire.Space, command []string
 	case err != nil:
 		return 0, err
 	case settled.State != wire.Running:
-		return 0, fmt.Errorf("the command did not run, because its space is %s: %s", settled.State, settled.Reason)
+		return 0, fmt.Errorf("the command did not run, because its space %s: %s", settled.State.Predicate(), settled.Reason)
 	case settled.Reason != wire.AllWell:
 		s.Warnf("%s", settled.Reason)
 	}

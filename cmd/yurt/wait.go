@@ -120,7 +120,7 @@ func missedGoal(space wire.Space) error {
 		return fmt.Errorf("%s failed: %s\nSee `yurt events %[1]s` and `yurt logs %[1]s --failed`%[3]s", space.Name, space.Reason,
 			when(space.CanRollBack, "\n`yurt rollback "+space.Name+"` returns it to how it last ran"))
 	}
-	return fmt.Errorf("%s is %s instead; `yurt events %[1]s` shows why", space.Name, space.State)
+	return fmt.Errorf("%s %s instead; `yurt events %[1]s` shows why", space.Name, space.State.Predicate())
 }
 
 func noWaitFlag(cmd *cobra.Command) *bool {

@@ -17,7 +17,7 @@ func (r *Registry) Open(ctx context.Context, space *model.Space, request protoco
 		return nil, model.Errorf(model.ErrUnavailable, "space %q has lost its connection to Yurt", space.Name)
 	}
 	if !agent.Connected {
-		return nil, model.Errorf(model.ErrConflict, "space %q is %s: %s", space.Name, space.State, space.Reason)
+		return nil, model.Errorf(model.ErrConflict, "space %q %s: %s", space.Name, space.State.Predicate(), space.Reason)
 	}
 	stream, err := agent.conn.Open(ctx, request)
 	if errors.Is(err, errNoRelay) {

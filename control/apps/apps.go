@@ -109,7 +109,7 @@ func (s *Service) Share(ctx context.Context, who model.Actor, ref string, port i
 		case audience == wire.Anyone && !policy.AllowPublic:
 			return model.Errorf(model.ErrForbidden, "ports cannot be opened to anyone here; an admin can allow it with `yurt sharing --allow-public`")
 		case audience != wire.OwnerOnly && space.Wanted != model.WantRunning:
-			return model.Errorf(model.ErrConflict, "space %q is %s, and a port is shared only until the next stop", space.Name, space.State)
+			return model.Errorf(model.ErrConflict, "space %q %s, and a port is shared only until the next stop", space.Name, space.State.Predicate())
 		}
 		if err := tx.SetShare(space, port, audience); err != nil {
 			return err

@@ -115,7 +115,7 @@ func (s *Service) checkOwnPort(ctx context.Context, space *model.Space, port int
 	case !agent.Connected && space.State == wire.Running:
 		return model.Errorf(model.ErrUnavailable, "the space has lost its connection to Yurt")
 	case !agent.Connected:
-		return model.Errorf(model.ErrUnavailable, "the space is %s", space.State)
+		return model.Errorf(model.ErrUnavailable, "the space %s", space.State.Predicate())
 	case slices.Contains(agent.Status.Ports, port):
 		return nil
 	}

@@ -99,7 +99,7 @@ func (s *Service) Hold(ctx context.Context, who model.Actor, ref string, hold wi
 		case length > longest:
 			return "", wire.FieldErrors{"duration": fmt.Sprintf("can be at most %s with this template", timetable.Format(longest))}
 		case space.Wanted != model.WantRunning:
-			return "", model.Errorf(model.ErrConflict, "space %q is %s; start it before holding it", space.Name, space.State)
+			return "", model.Errorf(model.ErrConflict, "space %q %s; start it before holding it", space.Name, space.State.Predicate())
 		}
 		space.Schedule.HeldUntil = model.Now().Add(length)
 		return "Idle stop held off for " + timetable.Format(length), nil

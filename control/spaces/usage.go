@@ -19,7 +19,7 @@ func (s *Service) Usage(ctx context.Context, who model.Actor, ref string) (wire.
 	}
 	agent := s.Agents.State(space.ID)
 	if !agent.Connected {
-		return wire.Usage{}, model.Errorf(model.ErrConflict, "space %q is %s, and reports no usage now", space.Name, space.State)
+		return wire.Usage{}, model.Errorf(model.ErrConflict, "space %q %s, and reports no usage now", space.Name, space.State.Predicate())
 	}
 	launch, err := s.DB.Read(ctx).Launch(space.ID)
 	if err != nil {

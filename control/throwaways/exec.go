@@ -61,7 +61,7 @@ func (s *Service) execIn(ctx context.Context, who model.Actor, throwaway wire.Th
 		case space.State == wire.Running:
 			return s.Spaces.Exec(ctx, who, space.ID, command)
 		case space.State != wire.Starting:
-			return wire.ExecResult{}, model.Errorf(model.ErrConflict, "the command did not run, because its space is %s: %s", space.State, space.Reason)
+			return wire.ExecResult{}, model.Errorf(model.ErrConflict, "the command did not run, because its space %s: %s", space.State.Predicate(), space.Reason)
 		}
 	}
 	return wire.ExecResult{}, cmp.Or(ctx.Err(), errGone)

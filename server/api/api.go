@@ -4,7 +4,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -114,18 +113,10 @@ func route[In, Out any](s server, pattern, summary string, handle handler[In, *O
 		}
 		out, err := handle(ctx, visitor.From(ctx), in)
 		if err != nil {
-			return nil, refusal(err)
+			return nil, problem.From(err)
 		}
 		return out, nil
 	})
-}
-
-func refusal(err error) *wire.Problem {
-	reply := problem.From(err)
-	if missing, ok := errors.AsType[model.MissingError](err); ok {
-		reply.Missing = missing.What
-	}
-	return reply
 }
 
 type body[T any] struct{ Body T }

@@ -49,6 +49,11 @@ func From(err error) *wire.Problem {
 	case control.IsNomadTrouble(err):
 		return New(http.StatusServiceUnavailable, err.Error())
 	}
+	if missing, ok := errors.AsType[model.MissingError](err); ok {
+		problem = New(http.StatusNotFound, err.Error())
+		problem.Missing = missing.What
+		return problem
+	}
 	for kind, status := range statusOf {
 		if errors.Is(err, kind) {
 			return New(status, err.Error())
