@@ -96,8 +96,27 @@ func Copy(ctx context.Context, from, to Place, progress *Progress) (skipped []st
 func within(side Side, outer, inner string) bool {
 	outer, outerErr := side.RealPath(outer)
 	inner, innerErr := side.RealPath(inner)
-	relative, err := filepath.Rel(outer, inner)
+	relative, err := filepath.Rel(resolve(side, outer, mostLinks), resolve(side, inner, mostLinks))
 	return errors.Join(outerErr, innerErr, err) == nil && filepath.IsLocal(relative)
+}
+
+const mostLinks = 8
+
+// resolve follows the links in an absolute path, which SFTP's own call for that leaves as they are.
+func resolve(side Side, name string, links int) string {
+	if path.Dir(name) == name {
+		return name
+	}
+	dir := resolve(side, path.Dir(name), links)
+	name = path.Join(dir, path.Base(name))
+	target, err := side.ReadLink(name)
+	switch {
+	case err != nil, links == 0:
+		return name
+	case !path.IsAbs(target):
+		target = path.Join(dir, target)
+	}
+	return resolve(side, path.Clean(target), links-1)
 }
 
 func destination(from string, info fs.FileInfo, to Place) (string, error) {

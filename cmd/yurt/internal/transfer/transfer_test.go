@@ -90,27 +90,14 @@ func TestNothingIsWrittenThroughALink(t *testing.T) {
 }
 
 func TestACopyIntoItselfIsRefused(t *testing.T) {
-	home := tree(t, fstest.MapFS{"src/note": {Data: []byte("kept")}})
+	home := tree(t, fstest.MapFS{"src/note": {Data: []byte("kept")}, "alias": {Mode: fs.ModeSymlink, Data: []byte("src")}})
 	t.Chdir(home)
-	for from, to := range map[string]string{"src": "src/old", "src/": ".", ".": "backup", "./src": home + "/src/old", "src/note": "src"} {
+	for from, to := range map[string]string{"src/.": "alias", "alias": "src/new", "src": "src/old", "src/": ".", ".": "backup", "./src": home + "/src/old", "src/note": "src"} {
 		wantFailure(t, Local(), from, to, "into itself")
 	}
 	if _, err := Copy(t.Context(), Place{Local(), "src"}, Place{Local(), "src2"}, &Progress{}); err != nil {
 		t.Errorf("a longer name is another folder, but: %v", err)
 	}
-	wantNames(t, home, "src", "src2")
+	wantNames(t, home, "alias", "src", "src2")
 	wantNames(t, "src", "note")
-}
-
-func TestACopyThatALinkLeadsIntoItselfEnds(t *testing.T) {
-	t.Chdir(tree(t, fstest.MapFS{"src/note": {Data: []byte("kept")}, "alias": {Mode: fs.ModeSymlink, Data: []byte("src")}}))
-	for _, to := range []string{"alias", "alias/old"} {
-		if _, err := Copy(t.Context(), Place{Local(), "src/."}, Place{Local(), to}, &Progress{}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	wantNames(t, "src/old", "note")
-	if got, _ := os.ReadFile("src/note"); string(got) != "kept" {
-		t.Errorf("the file now holds %q", got)
-	}
 }
