@@ -54,7 +54,13 @@ func (a *attempts) take(key guesser, perWindow int) bool {
 	return limiter.Allow()
 }
 
-func (a *attempts) succeeded(address, name string) { a.limiters.Remove(guesserOf(address, name)) }
+// succeeded also gives the address its try back, so that an office signing in is not taken for a guesser.
+func (a *attempts) succeeded(address, name string) {
+	a.limiters.Remove(guesserOf(address, name))
+	if limiter, found := a.limiters.Get(guesser{address: address}); found {
+		limiter.AllowN(time.Now(), -1)
+	}
+}
 
 // Six digits are few enough to guess from many addresses, so an account has a limit
 // too. Only someone past the password counts against it, one address cannot use it
