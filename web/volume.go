@@ -15,7 +15,7 @@ import (
 )
 
 // abilitiesPatience keeps a volume's page quick while Nomad is not answering.
-const abilitiesPatience = 2 * time.Second
+const abilitiesPatience = 5 * time.Second
 
 func (d dashboard) volumeRoutes(g *echo.Group) {
 	g.GET("/volumes/:volume", d.live(d.volumePage, d.watchVolumes))
@@ -86,10 +86,7 @@ func (d dashboard) volumePage(r request) (templ.Component, error) {
 	v := volumeDetails{Volume: volume, canManage: offersChanges(r, volume)}
 	ctx, cancel := context.WithTimeout(r.ctx, abilitiesPatience)
 	defer cancel()
-	if v.lacks, err = d.Volumes.Abilities(ctx, r.who, volume.ID); err != nil {
-		const why = "Nomad does not say what its plugin can do just now"
-		v.lacks = wire.Abilities{NoGrowth: why, NoSnapshots: why}
-	}
+	v.lacks, _ = d.Volumes.Abilities(ctx, r.who, volume.ID) // without an answer the forms are shown, and say why if they are refused
 	if space, err := d.Spaces.Get(r.ctx, r.who, volume.SpaceID); err == nil && space.Owner == volume.Owner {
 		v.space = space
 	}
