@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,15 +20,14 @@ func TestBrowserOpensCodeServer(t *testing.T) {
 	t.Parallel()
 	program := needs.Program(t, "code-server")
 	me := sharedServer(t).NewUser(t, "admin")
-	free := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	free.Close()
+	free := needs.VacantAddress()
 	// The settings and flags keep it from calling any other host.
 	command := fmt.Sprintf(`mkdir -p src data/User; touch src/made-in-the-space.txt
 		echo '{"workbench.startupEditor": "none", "chat.disableAIFeatures": true, "workbench.enableExperiments": false}' > data/User/settings.json
 		PATH=%s:$PATH EXTENSIONS_GALLERY={} exec code-server --bind-addr %s --auth none --user-data-dir data \
-			--disable-telemetry --disable-update-check --disable-workspace-trust src`, filepath.Dir(program), free.Addr())
+			--disable-telemetry --disable-update-check --disable-workspace-trust src`, filepath.Dir(program), free)
 	space := me.NewSpace(t, me.NewTemplate(t, rawTemplate(
-		fmt.Sprintf("yurt {\napp \"editor\" {\nlabel = \"Editor\"\nport = %d\nhealth = \"/healthz\"\ncommand = %q\n}\n}", free.Addr().(*net.TCPAddr).Port, command),
+		fmt.Sprintf("yurt {\napp \"editor\" {\nlabel = \"Editor\"\nport = %d\nhealth = \"/healthz\"\ncommand = %q\n}\n}", free.Port, command),
 		"resources {\ncpu = 10\nmemory = 1500\n}")))
 	b := signedIn(t, me)
 	b.Press(space.Name)

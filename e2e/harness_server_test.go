@@ -19,6 +19,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/internal/needs"
 	"github.com/yurt-spaces/yurt/internal/pgtest"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
@@ -42,7 +43,7 @@ type serverOptions struct {
 	Env   []string
 	// Database is a postgres:// URL, or onSQLite. By default it is of the kind that the suite runs on.
 	Database string
-	Listen   string // needed when Flags hold --url; by default a free port
+	Listen   string // needed when Flags hold --url; by default a port that stays free over a restart
 	UID      uint32 // of the user who runs it, if not the test's own
 }
 
@@ -104,7 +105,7 @@ func newServer(t testing.TB, options serverOptions) *yurtServer {
 	if options.UID != 0 {
 		check(t, os.Chown(home, int(options.UID), int(options.UID)))
 	}
-	s := &yurtServer{URL: "http://" + cmp.Or(options.Listen, "127.0.0.1:0"), DataDir: filepath.Join(home, "data"), options: options, home: home}
+	s := &yurtServer{URL: "http://" + cmp.Or(options.Listen, needs.VacantAddress().String()), DataDir: filepath.Join(home, "data"), options: options, home: home}
 	switch {
 	case options.Database == "" && pgtest.Chosen():
 		s.Database = pgtest.URL(t)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
+	"strconv"
 	"testing"
 	"time"
 
@@ -84,14 +86,14 @@ func (c *chaos) checkNoVolumes() error {
 // gauges are a server's metrics that have no labels.
 type gauges map[string]float64
 
-const startedAt = "process_start_time_seconds"
+const startedAt, heapBytes = "process_start_time_seconds", "go_memstats_heap_alloc_bytes"
 
 // leakAllowance leaves room for pools of connections and for caches to fill.
-var leakAllowance = map[string]int{"go_goroutines": 10, "process_open_fds": 16, "go_memstats_heap_alloc_bytes": 4 << 20}
+var leakAllowance = map[string]int{"go_goroutines": 10, "process_open_fds": 16, heapBytes: 2 << 20}
 
 func (g gauges) String() string {
 	return fmt.Sprintf("%5.1f MiB heap %5.1f MiB resident %4.0f goroutines %4.0f open files %3.0f agents",
-		g["go_memstats_heap_alloc_bytes"]/(1<<20), g["process_resident_memory_bytes"]/(1<<20), g["go_goroutines"], g["process_open_fds"], g["yurt_agents_connected"])
+		g[heapBytes]/(1<<20), g["process_resident_memory_bytes"]/(1<<20), g["go_goroutines"], g["process_open_fds"], g["yurt_agents_connected"])
 }
 
 func leaks(before, after gauges) (err error) {
@@ -121,9 +123,6 @@ func (c *chaos) gauges(s *yurtServer, atRest bool) gauges {
 	if atRest {
 		c.link.CloseClientConnections()
 		http.DefaultClient.CloseIdleConnections()
-		for range 2 { // what a sync.Pool holds outlasts one collection
-			must(c.get(s, "/debug/pprof/heap?gc=1"))(c.t).Close()
-		}
 	}
 	read := gauges{}
 	body, err := c.get(s, "/metrics")
@@ -137,7 +136,20 @@ func (c *chaos) gauges(s *yurtServer, atRest bool) gauges {
 			read[name] = value
 		}
 	}
+	if atRest {
+		c.liveHeap(s) // what a sync.Pool holds outlasts one collection
+		read[heapBytes] = c.liveHeap(s)
+	}
 	return read
+}
+
+var heapInProfile = regexp.MustCompile(`# HeapAlloc = (\d+)`)
+
+// liveHeap is read straight after a collection. The metric would count the garbage of the requests that follow it.
+func (c *chaos) liveHeap(s *yurtServer) float64 {
+	profile := must(c.get(s, "/debug/pprof/heap?gc=1&debug=1"))(c.t)
+	defer profile.Close()
+	return must(strconv.ParseFloat(string(heapInProfile.FindSubmatch(must(io.ReadAll(profile))(c.t))[1]), 64))(c.t)
 }
 
 // chart prints each server's gauges at intervals, until it is told to stop.

@@ -8,7 +8,8 @@ import (
 
 var lastPort atomic.Int32
 
-func init() { lastPort.Store(2000 + rand.Int32N(7000)) }
+// Browsers refuse some ports below 6700.
+func init() { lastPort.Store(6700 + rand.Int32N(2500)) }
 
 // VacantAddress is for a program that must be told its port. It is not one that the kernel
 // or a local Nomad hands out, so nothing takes it before that program starts.
