@@ -60,6 +60,8 @@ type Space struct {
 	NoticedUntil int64    // Nomad's notices up to this time are in the timeline
 	Noticed      Set      // and so are the later ones with these keys
 	SecretPaths  []string `gorm:"serializer:json"` // every Nomad Variable that any run may have written
+	// Lost holds it, and its disks, until their nodes return or an admin confirms that those are gone.
+	Lost []LostAlloc `gorm:"serializer:json"`
 
 	// Where it runs, or last ran.
 	Node, NodeID, NodePool string
@@ -75,6 +77,9 @@ type Space struct {
 	Volumes  []Volume `gorm:"many2many:mounts"` // all that it uses
 	Guests   []Guest
 }
+
+// LostAlloc is an allocation that Nomad has given up on, and that may still run.
+type LostAlloc struct{ ID, NodeID, Node string }
 
 // Want sets a goal together with the state that goes with it, so that whoever waits
 // for the outcome cannot mistake the previous one for it. Wanting it running begins a new run.

@@ -20,7 +20,7 @@ var (
 		"": {"id", "created_at", "updated_at", "last_used_at"},
 		"spaces": {
 			"revision", "wanted_at", "submitted_run", "ready_run", "ran_version", "ran_variables", "ran_before",
-			"state", "reason", "failure", "alloc_id", "node", "node_id", "node_pool", "pinned_node_id", "noticed_until", "noticed", "secret_paths",
+			"state", "reason", "failure", "alloc_id", "node", "node_id", "node_pool", "pinned_node_id", "noticed_until", "noticed", "lost", "secret_paths",
 		},
 		"schedules": {
 			"space_id", "policy", "policy_version", "planned_for", "start_due", "started_at", "warned_at", "stop_due", "quiet_until", "unused",

@@ -35,7 +35,7 @@ var passingTrouble = regexp.MustCompile(`No cluster leader|No path to (node|regi
 	`Not ready to serve|leadership lost|node is not the leader|keyring has not been initialized|` +
 	`failed to get conn|session shutdown|EOF$|Enforcing job modify index|` +
 	`no healthy controllers|failed to find instances of controller plugin|failed to find clients running controller plugin|` +
-	`code = (Unavailable|Aborted)|connection (error|refused|reset)|error reading from server|broken pipe|plugin \S+ for type \S+ not found|currently unschedulable`)
+	`code = (Unavailable|Aborted|DeadlineExceeded)|connection (error|refused|reset)|error reading from server|broken pipe|plugin \S+ for type \S+ not found|currently unschedulable`)
 
 var (
 	fetchesForTask = regexp.MustCompile(`could not start: .*(pre-run hook|failed to download artifact)`)
@@ -57,9 +57,12 @@ func IsRefusal(err error) bool {
 // IsDenial reports whether Nomad turned Yurt's token down. For some seconds after its own restart it turns down a good one.
 func IsDenial(err error) bool {
 	refusal, refused := errors.AsType[*Refusal](err)
-	// A refusal that one Nomad server passes on for another is a 500.
-	return refused && (refusal.Status == http.StatusForbidden || says(err, api.PermissionDeniedErrorContent))
+	return refused && refusal.Status == http.StatusForbidden
 }
+
+// lacksRight goes by the text too, since a denial that one Nomad server passes on for another is a 500.
+// It is not for calls that reach a storage plugin, whose own errors may have the same words.
+func lacksRight(err error) bool { return IsDenial(err) || says(err, api.PermissionDeniedErrorContent) }
 
 func classify(err error) error {
 	if _, refused := errors.AsType[*Refusal](err); refused || err == nil {

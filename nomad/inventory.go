@@ -73,6 +73,7 @@ type HeldAlloc struct {
 	JobRef
 	ID, NodeID, Node string
 	OutOfContact     bool
+	Forgotten        bool // by Nomad, which will never say how it ended
 }
 
 // LiveAllocs lists this installation's live allocations in a namespace.
@@ -84,7 +85,9 @@ func (c *Client) LiveAllocs(ctx context.Context, namespace string) (allocs []Hel
 	err = cmp.Or(err, c.holdLost(ctx, stubs))
 	for _, alloc := range stubs {
 		if spaceID, ours := c.SpaceOf(alloc.JobID); ours && live(alloc) {
-			allocs = append(allocs, HeldAlloc{JobRef{spaceID, namespace}, alloc.ID, alloc.NodeID, alloc.NodeName, outOfContact(alloc)})
+			allocs = append(allocs, HeldAlloc{
+				JobRef: JobRef{spaceID, namespace}, ID: alloc.ID, NodeID: alloc.NodeID, Node: alloc.NodeName, OutOfContact: outOfContact(alloc),
+			})
 		}
 	}
 	return allocs, err

@@ -198,7 +198,7 @@ func (c *Client) nodePools(ctx context.Context) (pools []wire.NodePool, err erro
 			pools = append(pools, wire.NodePool{Name: pool.Name, Description: pool.Description})
 		}
 	}
-	if IsDenial(err) {
+	if lacksRight(err) {
 		err = nil
 	}
 	return pools, err

@@ -118,7 +118,7 @@ func (c *Client) nodesWhere(ctx context.Context, filter string) (ids []string, e
 		options.Filter = filter
 		return c.calls.Nodes().List(options)
 	})
-	if IsDenial(err) {
+	if lacksRight(err) {
 		return nil, nil
 	}
 	for _, node := range nodes {

@@ -42,7 +42,7 @@ func (l *Lack) Unwrap() error { return l.cause }
 
 // explain names the right in a refusal for want of it.
 func (r Right) explain(err error) error {
-	if IsDenial(err) {
+	if lacksRight(err) {
 		return &Lack{r, err}
 	}
 	return err

@@ -35,8 +35,10 @@ type JobState struct {
 	Notices []Notice
 	// OutOfContact gives the node of each live allocation whose node does not answer, by the allocation's ID.
 	OutOfContact map[string]string
-	// GivenUp lists those of them that Nomad takes for ended, and so replaces unless the job is stopped.
-	GivenUp []string
+	// Lost lists those of them that Nomad takes for ended. The caller keeps it for Recall.
+	Lost []Lost
+
+	accountedFor map[string]bool // the allocations that are known to be live or to have ended
 }
 
 // WriteOff counts allocations as ended for as long as their nodes do not answer.
@@ -46,7 +48,7 @@ func (j *JobState) WriteOff(allocIDs []string) {
 			continue
 		}
 		delete(j.OutOfContact, id)
-		j.GivenUp = slices.DeleteFunc(j.GivenUp, func(other string) bool { return other == id })
+		j.Lost = slices.DeleteFunc(j.Lost, func(lost Lost) bool { return lost.ID == id })
 		if j.Live--; j.Alloc != nil && j.Alloc.ID == id {
 			j.Alloc.Live, j.Alloc.Current = false, false
 		}
@@ -54,7 +56,7 @@ func (j *JobState) WriteOff(allocIDs []string) {
 }
 
 // Quiet reports whether nothing of the job runs or is about to.
-func (j JobState) Quiet() bool { return !j.Exists || j.Stopped && j.Live == 0 && !j.Scheduling }
+func (j JobState) Quiet() bool { return j.Live == 0 && (!j.Exists || j.Stopped && !j.Scheduling) }
 
 // LiveAllocID is the allocation whose agent may connect, if there is one.
 func (j JobState) LiveAllocID() string {
@@ -78,11 +80,12 @@ const (
 
 // Alloc is one placement of a space on a node.
 type Alloc struct {
-	ID, Node string
-	NodeID   string
-	Current  bool // it belongs to the job as last submitted
-	Live     bool // its processes may be running
-	Phase    AllocPhase
+	ID, Node  string
+	NodeID    string
+	Current   bool // it belongs to the job as last submitted
+	OfLastRun bool // it does, or did until the job was stopped
+	Live      bool // its processes may be running
+	Phase     AllocPhase
 	// Reason is what it waits for, or why it ends. It is empty when all is well.
 	Reason string
 	// FailedTask is the task whose log explains an AllocEnded.
@@ -132,7 +135,7 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 	run, _ := strconv.Atoi(job.Meta[metaRun])
 	state := JobState{
 		Exists: true, Stopped: *job.Stop, Run: run, Revision: *job.JobModifyIndex, Pool: valueOf(job.NodePool),
-		Task: job.Meta[metaTask], Tasks: map[string]string{}, OutOfContact: map[string]string{}, Down: map[string]string{},
+		Task: job.Meta[metaTask], Tasks: map[string]string{}, accountedFor: map[string]bool{}, Down: map[string]string{},
 	}
 	state.Scheduling = slices.ContainsFunc(evals, func(eval *api.Evaluation) bool {
 		return eval.Status == api.EvalStatusPending && eval.WaitUntil.Before(time.Now())
@@ -142,13 +145,14 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 	slices.SortFunc(allocs, func(a, b *api.AllocationListStub) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
 	for _, alloc := range allocs {
 		if holdIfLost(job, alloc) {
-			state.GivenUp = append(state.GivenUp, alloc.ID)
+			state.Lost = append(state.Lost, Lost{alloc.ID, alloc.NodeID, alloc.NodeName})
 		}
+		state.accountedFor[alloc.ID] = alloc.ClientStatus != api.AllocClientStatusLost
 		if live(alloc) {
 			state.Live++
 		}
 		if outOfContact(alloc) {
-			state.OutOfContact[alloc.ID] = alloc.NodeName
+			state.markOutOfContact(alloc.ID, alloc.NodeName)
 		}
 		for _, task := range slices.Sorted(maps.Keys(alloc.TaskStates)) {
 			state.Tasks[task] = alloc.ID
@@ -158,6 +162,7 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 		if alloc.TaskGroup == job.Meta[metaGroup] {
 			state.Alloc = describe(alloc, state.Task)
 			state.Alloc.Current = live(alloc) || alloc.JobVersion == *job.Version
+			state.Alloc.OfLastRun = state.Alloc.Current || ofLastRun(job, alloc)
 		} else if alloc.ClientStatus == api.AllocClientStatusFailed {
 			state.Notices = append(state.Notices, groupFailure(alloc)...)
 			if alloc.JobVersion == *job.Version {

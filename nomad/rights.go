@@ -41,7 +41,7 @@ func (c *Client) MissingRights(ctx context.Context, namespace, allocID string) (
 			return struct{}{}, probe.try(query, write)
 		})
 		switch {
-		case IsDenial(err):
+		case lacksRight(err):
 			missing = append(missing, probe.right)
 		case err != nil && !IsRefusal(err) && !says(err, "Enforcing job modify index"):
 			return nil, fmt.Errorf("trying the right %s: %w", probe.right, err)

@@ -43,7 +43,19 @@ func (e *exam) checkNomad(ctx context.Context) error {
 			}
 		}
 	}
-	return e.checkNodes(ctx, allocs)
+	return e.checkNodes(ctx, append(allocs, e.forgotten(allocs)...))
+}
+
+// forgotten lists the lost allocations that only the database still knows of.
+func (e *exam) forgotten(listed []nomad.HeldAlloc) (allocs []nomad.HeldAlloc) {
+	for _, space := range e.spaces {
+		for _, lost := range space.Lost {
+			if !slices.ContainsFunc(listed, func(alloc nomad.HeldAlloc) bool { return alloc.ID == lost.ID }) {
+				allocs = append(allocs, nomad.HeldAlloc{JobRef: render.JobOf(&space), ID: lost.ID, NodeID: lost.NodeID, Node: lost.Node, OutOfContact: true, Forgotten: true})
+			}
+		}
+	}
+	return allocs
 }
 
 func (e *exam) foundOutage(cause error) {

@@ -144,6 +144,9 @@ func (e *exam) foundSilentNode(ctx context.Context, nodeID string, allocs []noma
 		return
 	}
 	finding.Remedy = "Bring the node back, and its spaces go on as they were. If it is lost, make sure that it is switched off, then confirm that."
+	if slices.ContainsFunc(allocs, func(alloc nomad.HeldAlloc) bool { return alloc.Forgotten }) {
+		finding.Remedy = "Nomad has forgotten some of what ran there, and will not say when that ends. Confirm once the node is switched off, or is back in contact."
+	}
 	finding.Action = &wire.Action{
 		Label: "Confirm that it is gone",
 		Consequence: "this counts the node's spaces as ended, so that stops and deletions go on, and those that ran start again wherever their volumes can be had. " +

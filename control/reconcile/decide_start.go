@@ -67,8 +67,8 @@ func decideSubmitted(f facts) step {
 		return failing("Its job was removed from Nomad, outside Yurt")
 	case f.job.Stopped:
 		return failing("Its job was stopped in Nomad, outside Yurt")
-	case len(f.job.GivenUp) > 0:
-		return decideGivenUp(f)
+	case len(f.job.Lost) > 0:
+		return decideLost(f)
 	case (alloc == nil || !alloc.Current) && f.job.Scheduling && f.space.State == wire.Starting:
 		return showing(wire.Starting, "%s", f.space.Reason) // a matter of milliseconds
 	case alloc == nil || !alloc.Current:
@@ -92,9 +92,9 @@ func decideSubmitted(f facts) step {
 	return awaitingAgent(f, alloc)
 }
 
-// decideGivenUp keeps Nomad from starting a second copy. A new run stops the job, and waits for the old one to end.
-func decideGivenUp(f facts) step {
-	reason := fmt.Sprintf("Node %s went out of contact while the space was starting", f.job.OutOfContact[f.job.GivenUp[0]])
+// decideLost keeps Nomad from starting a second copy. A new run stops the job, and waits for the old one to end.
+func decideLost(f facts) step {
+	reason := fmt.Sprintf("Node %s went out of contact while the space was starting", f.job.Lost[0].Node)
 	if f.space.OwnerID == nil {
 		return failing("%s", reason)
 	}

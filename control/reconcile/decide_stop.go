@@ -41,9 +41,9 @@ func windDown(f facts, state wire.State) (next step, busy bool) {
 	switch {
 	case f.job.Quiet():
 		return step{}, false
-	case !f.job.Stopped && f.shutdownScriptDue():
+	case f.shutdownScriptDue() && f.agent.Connected && f.agent.Status.Phase != protocol.PhaseStopped:
 		return showing(state, "Running the shutdown script").doing(askToStop).polling(), true
-	case !f.job.Stopped && f.shutdownScriptAwaitsAgent():
+	case f.shutdownScriptDue() && f.agentJustLeft():
 		return showing(state, "Waiting for its agent, to run the shutdown script").polling(), true
 	case !f.job.Stopped:
 		return showing(state, "Stopping its job").doing(stopJob), true
@@ -57,14 +57,12 @@ func windDown(f facts, state wire.State) (next step, busy bool) {
 // shutdownScriptDue holds the limit here too, since a space could decline to answer.
 func (f facts) shutdownScriptDue() bool {
 	script := f.setup.Shutdown()
-	return script.Text != "" && f.agent.Connected && f.agent.Status.Phase != protocol.PhaseStopped &&
-		f.now.Sub(f.space.WantedAt) < script.Timeout+agents.Grace
+	return !f.job.Stopped && script.Text != "" && f.now.Sub(f.space.WantedAt) < script.Timeout+agents.Grace
 }
 
-// shutdownScriptAwaitsAgent keeps a blip, or a restart of the server, from skipping the script.
-func (f facts) shutdownScriptAwaitsAgent() bool {
-	return f.setup.Shutdown().Text != "" && f.job.Alloc != nil && f.job.Alloc.Phase == nomad.AllocRunning &&
-		!f.agent.Connected && f.now.Sub(f.agent.Since) < agents.Grace && f.now.Sub(f.space.WantedAt) < 2*agents.Grace
+// agentJustLeft reports what may be no more than a blip, or a restart of the server.
+func (f facts) agentJustLeft() bool {
+	return f.job.Alloc != nil && f.job.Alloc.Phase == nomad.AllocRunning && !f.agent.Connected && f.now.Sub(f.agent.Since) < agents.Grace
 }
 
 // decideDelete keeps to the only safe order. Purging a job that is not quiet can crash

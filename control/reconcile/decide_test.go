@@ -88,9 +88,7 @@ func letDownFor(long time.Duration) edit {
 	}
 }
 
-func givenUp(f *facts) {
-	f.job.Live, f.job.GivenUp, f.job.OutOfContact = f.job.Live+1, []string{"old"}, map[string]string{"old": "n0"}
-}
+func givenUp(f *facts) { f.job.Recall(nomad.Lost{ID: "old", Node: "n0"}) }
 
 func unowned(f *facts)  { f.space.OwnerID = nil }
 func prepared(f *facts) { f.agent.Status.Prepared = true }
@@ -139,6 +137,7 @@ func TestDecide(t *testing.T) {
 		"a cut-off node keeps its space":                {[]edit{running, placed(nomad.AllocOutOfContact, ""), agentLost(time.Minute)}, wait, wire.Starting, "out of contact"},
 		"one cut off while starting is not replaced":    {[]edit{placed(nomad.AllocPending, ""), givenUp}, runAgain, wire.Starting, "n0 went out of contact"},
 		"unless an admin has written it off":            {[]edit{running, givenUp, func(f *facts) { f.job.WriteOff([]string{"old"}) }}, wait, wire.Running, "Ready"},
+		"that holds when Nomad has forgotten the job":   {[]edit{running, restart, jobGone, givenUp}, wait, wire.Starting, "n0 is out of contact"},
 		"a restart stops the old run first":             {[]edit{running, restart}, stopJob, wire.Starting, ""},
 		"and waits for it to end":                       {[]edit{running, restart, jobStopped}, wait, wire.Starting, ""},
 		"a warm space is at rest":                       {[]edit{running, unowned, agentAt(protocol.PhaseWarm)}, wait, wire.Running, "Warm"},
@@ -151,6 +150,7 @@ func TestDecide(t *testing.T) {
 		"after the shutdown script":                     {[]edit{running, shutdownScript, stop}, askToStop, wire.Stopping, "shutdown script"},
 		"which cannot hold a stop up for ever":          {[]edit{running, shutdownScript, stop, anHourOn}, stopJob, wire.Stopping, ""},
 		"nor be skipped for a blip":                     {[]edit{running, shutdownScript, stop, agentLost(time.Second)}, wait, wire.Stopping, "Waiting for its agent"},
+		"however far the script has come":               {[]edit{running, shutdownScript, stop, func(f *facts) { f.setup.Settings.Shutdown.Timeout = 2 * time.Hour }, anHourOn, agentLost(time.Second)}, wait, wire.Stopping, ""},
 		"though it is for a lost agent":                 {[]edit{running, shutdownScript, stop, agentLost(time.Minute)}, stopJob, wire.Stopping, ""},
 		"a dead job whose task runs is not stopped":     {[]edit{running, stop, jobStopped}, wait, wire.Stopping, ""},
 		"one whose task has exited is":                  {[]edit{running, stop, exited}, wait, wire.Stopped, ""},

@@ -35,7 +35,7 @@ func decideVolume(volume *model.Volume, state nomad.VolumeState) volumeStep {
 	case next.action == forget && state.Exists:
 		// The record may be behind, as in a database restored from a backup, and the volume full of work.
 		return volumeStep{action: create}
-	case next.action == forget && volume.Attempted && state.Unready == "":
+	case next.action == forget && volume.Attempted:
 		return volumeStep{action: create} // or the plugin may keep storage that nobody can see
 	case next.action == forget:
 	case next.action == erase && state.Claimed:

@@ -33,7 +33,7 @@ func TestDecideVolume(t *testing.T) {
 		"nor by growing it":                             {volume{NomadID: "v", WantedSize: 2}, missing, hold},
 		"a detached one is kept":                        {volume{NomadID: "v", DetachedAt: detached}, there, rest},
 		"unless it never existed":                       {volume{DetachedAt: detached}, nothing, forget},
-		"one that its plugin may have made is recorded": {volume{DetachedAt: detached, Attempted: true}, missing, create},
+		"one that its plugin may have made is recorded": {volume{DetachedAt: detached, Attempted: true}, nothing, create},
 		"one that exists unrecorded is recorded":        {volume{DetachedAt: detached}, there, create},
 		"an unused one is erased on request":            {volume{NomadID: "v", Erasing: true}, there, erase},
 		"a claimed one is not":                          {volume{NomadID: "v", Erasing: true}, claimed, hold},

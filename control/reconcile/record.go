@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -33,7 +34,7 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
 	release := f.reserved && f.ended()
-	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID && space.NodePool == f.space.NodePool {
+	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID && space.NodePool == f.space.NodePool && slices.Equal(space.Lost, f.space.Lost) {
 		return nil
 	}
 	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved, release) })
@@ -80,6 +81,10 @@ func takeNotice(space *model.Space, f facts) (notices []string) {
 	}
 	if len(notices) > 0 {
 		space.Noticed = model.SetOf(keys...)
+	}
+	space.Lost = nil
+	for _, lost := range f.job.Lost {
+		space.Lost = append(space.Lost, model.LostAlloc(lost))
 	}
 	allocID := f.job.LiveAllocID()
 	if allocID != "" {

@@ -54,7 +54,10 @@ func (r *Reconciler) volumePass(ctx context.Context, id string) (again time.Dura
 		case hold:
 			again, trouble = slowestPoll/4, next.trouble
 		case create:
-			return r.create(ctx, v, "")
+			if err := r.create(ctx, v, ""); !v.Unneeded() || !hopeless(err) {
+				return err
+			}
+			return r.forgetUnneeded(ctx, v)
 		case grow:
 			return r.grow(ctx, v)
 		case takeSnapshot:
@@ -116,6 +119,7 @@ func (r *Reconciler) createInNomad(ctx context.Context, v heldVolume) (id string
 		}
 		v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
 	}
+	triedBefore := v.Attempted
 	secrets, err := r.secretsOf(ctx, v)
 	if err == nil {
 		err = r.markAttempt(ctx, &v, v.state.Type == nomad.CSIVolume)
@@ -124,7 +128,7 @@ func (r *Reconciler) createInNomad(ctx context.Context, v heldVolume) (id string
 		return "", err
 	}
 	if id, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
-		err = errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.markAttempt(ctx, &v, v.Attempted && !hopeless(err)))
+		err = errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.markAttempt(ctx, &v, triedBefore || v.Attempted && !hopeless(err)))
 	}
 	return id, err
 }

@@ -44,7 +44,7 @@ func (w *watchedWriter) Write(text []byte) (int, error) {
 func (s *Service) logOfRun(ctx context.Context, space *model.Space, task string) (nomad.Log, bool) {
 	job, err := s.Nomad.Observe(ctx, render.JobOf(space))
 	log, found := spaceLogs{space: space, job: job}.inNomad(task)
-	return log, err == nil && found && job.Run == space.Run && job.Alloc != nil && (job.Alloc.Current || job.Stopped)
+	return log, err == nil && found && job.Run == space.Run && job.Alloc != nil && job.Alloc.OfLastRun
 }
 
 func (s *Service) followLive(ctx context.Context, space *model.Space, task string, to io.Writer) error {
