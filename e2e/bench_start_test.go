@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
-const startRounds = 7
+const startRounds = 15
 
 // benchStartLocal and benchStartCluster take turns between a space and its own job submitted
 // straight to Nomad. The bare job counts as started when its process dials a loopback port.
@@ -65,8 +66,9 @@ func agentless(b *testing.B, s *yurtServer, space wire.Space, listener net.Liste
 	return job
 }
 
-// rest lets Nomad release the last run's claims and finish its batched updates.
-func rest() { time.Sleep(700 * time.Millisecond) }
+// rest lets Nomad release the last run's claims and finish its batched updates. A node sends
+// those every 200 ms, so after a fixed rest each contender would always meet the same part of that wait.
+func rest() { time.Sleep(600*time.Millisecond + rand.N(200*time.Millisecond)) }
 
 func copyJob(b *testing.B, s *yurtServer, space wire.Space, id string) *api.Job {
 	job, _, err := s.Nomad.Jobs().Info(space.Job.ID, &api.QueryOptions{Namespace: space.Job.Namespace})
