@@ -88,11 +88,20 @@ func TestTheDoctorAfterAnOlderDatabaseIsRestored(t *testing.T) {
 		b.Press("Doctor")
 		b.See("h2", "A volume belongs to no one")
 		b.Audit("doctor")
+		b.Visit("/doctor?search=belongs")
 		b.Press("Take it back")
+		b.Tolerate("422", "404")
+		for _, typo := range []string{"nobody", "no-one"} {
+			b.Fill("Owner", typo)
+			b.Press("Take it back")
+			b.See("dialog[open]", `"`+typo+`"`)
+			b.WantValue("Owner", typo)
+		}
 		b.Fill("Owner", me.Name)
 		b.Audit("doctor-asks")
 		b.Press("Take it back")
 		b.See("main", "Done")
+		inPage[bool](b, "the search is kept", `() => { if (location.search !== "?search=belongs") throw location.href }`)
 		me.AwaitFindings(t, wire.MissingVolume)
 	})
 	if err := me.Fix(ctx, findings[1].ID, wire.Fix{Owner: me.Name}); client.Status(err) != 404 {

@@ -52,10 +52,27 @@ func (r request) listQuery(path string) url.Values {
 	if r.Request().Method == http.MethodGet {
 		return r.QueryParams()
 	}
-	if from, err := url.Parse(r.Request().Referer()); err == nil && from.Path == path {
+	if from := r.sentFrom(); from.Path == path {
 		return from.Query()
 	}
 	return nil
+}
+
+// sentFrom is the page of a form. Once it has been refused the browser is at the form's own address, so it says.
+func (r request) sentFrom() url.URL {
+	from, err := url.Parse(cmp.Or(r.QueryParam(ui.ListParam), r.Request().Referer()))
+	if err != nil {
+		return url.URL{}
+	}
+	return *from
+}
+
+// narrowedList is the address of the list that a form was sent from, or "" unless that was searched, sorted or paged.
+func (r request) narrowedList() string {
+	if path := r.sentFrom().Path; r.backTo(path) != path {
+		return r.backTo(path)
+	}
+	return ""
 }
 
 // backTo leads from a form to a list, with the search, order and page that it had.

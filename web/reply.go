@@ -95,7 +95,7 @@ func (r request) refuse(cause error, from page) error {
 	if err != nil {
 		return cause
 	}
-	refusal := ui.Refusal{Action: r.Request().URL.Path, Typed: r.form(), Problem: problem.From(cause)}
+	refusal := ui.Refusal{Action: r.Request().URL.Path, Typed: r.form(), Problem: problem.From(cause), List: r.narrowedList()}
 	r.SetRequest(r.Request().WithContext(ui.WithRefusal(r.ctx, refusal)))
 	return render(r, refusal.Problem.Status, view)
 }

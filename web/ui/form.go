@@ -16,12 +16,16 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
+// ListParam is the query parameter for Refusal.List.
+const ListParam = "list"
+
 // Refusal is a form that was sent and refused. The Form with the same action shows
 // what was typed, and each message beside its field. Without one, the layout says why.
 type Refusal struct {
 	Action  string
 	Typed   url.Values
 	Problem *wire.Problem
+	List    string // the address of the page of a list that it came from, which its next try passes on as ListParam
 
 	placed map[string]bool // the fields whose message has been drawn
 	fields int             // how many fields of its form have been drawn
@@ -76,8 +80,12 @@ func (r *Refusal) tell() (messages []string) {
 
 // Form posts its children, which are fields and buttons, to a path.
 func Form(action string, attrs templ.Attributes) templ.Component {
-	frame := childrenFirst(func(fields templ.Component) templ.Component { return form(action, attrs, fields) })
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		address := action
+		if refusal := refusalOf(ctx); refusal != nil && refusal.Action == action && refusal.List != "" {
+			address += "?" + ListParam + "=" + url.QueryEscape(refusal.List)
+		}
+		frame := childrenFirst(func(fields templ.Component) templ.Component { return form(address, attrs, fields) })
 		return frame.Render(context.WithValue(ctx, actionKey{}, action), w)
 	})
 }
