@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -118,7 +119,8 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 // listHostVolumes finds none on a Nomad before 1.10, whose reply to this is empty.
 func (c *Client) listHostVolumes(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
 	volumes, meta, err := c.calls.HostVolumes().List(&api.HostVolumeListRequest{}, options)
-	if _, broken := errors.AsType[*url.Error](err); !broken && errors.Is(err, io.EOF) {
+	// The api module has no error to test for. A proxy may send that reply in chunks, which gives the second.
+	if _, broken := errors.AsType[*url.Error](err); err != nil && !broken && (strings.Contains(err.Error(), "0 byte response") || errors.Is(err, io.EOF)) {
 		err = nil
 	}
 	return volumes, meta, err
