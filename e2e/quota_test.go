@@ -186,7 +186,7 @@ func TestQuotaCountsStorage(t *testing.T) {
 	space := me.NewSpace(t, template)
 	home := space.Volumes[0].Volume
 	_, err := me.Grow(ctx, home, "12GiB", client.NoWait)
-	wantRefusal(t, err, 403, "Storage: this needs 11 GiB more", "leaves 10 GiB")
+	wantRefusal(t, err, 403, "Storage: this needs 11 GiB more", "the limit is 11 GiB, with 1 GiB in use")
 	_, err = me.Update(ctx, space.ID, wire.Update{Variables: values("disk", 12)}, client.NoWait)
 	wantRefusal(t, err, 403, "Storage")
 	must(me.Grow(ctx, home, "6GiB", client.UntilSettled))(t)

@@ -36,10 +36,11 @@ func TestBadSingleSignOnFlagsAreNamed(t *testing.T) {
 		"https":                     func(c *Config) { c.OIDC.Issuer = "http://id.example.com" },
 		"--oidc-client-id":          func(c *Config) { c.OIDC.ClientID = "" },
 		"--oidc-client-secret-file": func(c *Config) { c.OIDC.ClientSecretFile = t.TempDir() },
+		"--oidc-domains":            func(c *Config) { c.OIDC.Domains = nil },
 		"--oidc-roles":              func(c *Config) { c.OIDC.Roles = []string{"admin"} },
 		"--oidc-recheck":            func(c *Config) { c.OIDC.Recheck = 0 },
 	} {
-		config := Config{OIDC: OIDC{Issuer: "https://id.example.com", ClientID: "yurt", Recheck: time.Minute, Grace: time.Hour}}
+		config := Config{OIDC: OIDC{Issuer: "https://id.example.com", ClientID: "yurt", Domains: []string{"*"}, Recheck: time.Minute, Grace: time.Hour}}
 		spoil(&config)
 		if _, err := config.singleSignOn("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)

@@ -46,7 +46,8 @@ func StartDocker(t testing.TB, flags ...string) *Docker {
 	dir, err := os.MkdirTemp("", "docker") // short enough for its sockets
 	check(t, err)
 	t.Cleanup(func() {
-		_ = exec.Command("umount", dir+"/run/netns/default").Run() // left by containers on the host's network, if any ran
+		// Containers on the host's network leave the first, and dockerd the second where mounts are private.
+		_ = exec.Command("umount", dir+"/run/netns/default", dir+"/data").Run()
 		check(t, os.RemoveAll(dir))
 	})
 
