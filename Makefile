@@ -26,7 +26,7 @@ bin/nomad:
 	scripts/nomad.sh $@
 
 # Most tests wait on Nomad rather than compute, so more run at once than there are cores.
-GO_TEST = go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS)
+GO_TEST = go test -count=1 -timeout 15m -parallel 6 $(TESTFLAGS)
 
 test: nomad
 	-scripts/test-tools.sh

@@ -13,6 +13,7 @@ import (
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/needs"
+	"github.com/yurt-spaces/yurt/internal/pgtest"
 )
 
 // A look is a size of window and a colour scheme.
@@ -27,6 +28,9 @@ var looks = []look{{"light", 1280, 800}, {"dark", 375, 740}}
 // With YURT_SCREENSHOTS set to a folder, it also saves a picture of each.
 func (b *browser) Audit(name string) {
 	b.t.Helper()
+	if pgtest.Chosen() { // a page looks the same on either database
+		return
+	}
 	axe, err := os.ReadFile(filepath.Join(needs.RepoRoot(), "web/node_modules/axe-core/axe.min.js"))
 	if err != nil {
 		needs.Missing(b.t, "axe-core, from `make web/node_modules`")
