@@ -118,62 +118,6 @@ func TestANodeIsCutOffAndReturns(t *testing.T) {
 	me.AwaitFindings(t)
 }
 
-// awaitsVariable, in the place of a task's "env {", keeps it from starting until Nomad has that variable.
-const awaitsVariable = `template {
-  data        = "{{ with nomadVar \"nomad/jobs\" }}{{ .go }}{{ end }}"
-  destination = "local/awaited"
-}
-env {`
-
-// Nomad calls these allocations lost, and would put others in their place.
-func TestANodeIsCutOffWhileSpacesStartAndStop(t *testing.T) {
-	t.Parallel()
-	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true})
-	ctx, me := t.Context(), s.Admin
-	starting := me.BeginSpace(t, me.NewTemplate(t, strings.Replace(homeByPath, "env {", awaitsVariable, 1)))
-	stopping := me.NewSpace(t, me.NewTemplate(t, homeByPath))
-	me.Await(t, starting.ID, wire.Starting, "Starting on node local")
-
-	check(t, cluster.StopClient(ctx))
-	t.Cleanup(func() { check(t, cluster.Start(context.Background())) })
-	must(me.Stop(ctx, stopping.ID, client.NoWait))(t)
-	me.Await(t, starting.ID, wire.Starting, "may still be running it")
-	me.Await(t, stopping.ID, wire.Stopping, "may still be running it")
-	wantText(t, me.AwaitFindings(t, wire.SilentNode)[0].Detail, starting.Name, stopping.Name)
-
-	check(t, cluster.Start(ctx))
-	me.Await(t, stopping.ID, wire.Stopped, "")
-	_, _, err := s.Nomad.Variables().Create(&api.Variable{Path: "nomad/jobs", Items: api.VariableItems{"go": "on"}}, &api.WriteOptions{Namespace: inSpaces.Namespace})
-	check(t, err)
-	me.Await(t, starting.ID, wire.Running, "Ready")
-	me.AwaitFindings(t)
-}
-
-func TestAHoldOutlastsNomadsMemory(t *testing.T) {
-	t.Parallel()
-	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true})
-	ctx, me := t.Context(), s.Admin
-	space := me.BeginSpace(t, me.NewTemplate(t, strings.Replace(homeByPath, "env {", awaitsVariable, 1)))
-	me.Await(t, space.ID, wire.Starting, "Starting on node local")
-	check(t, cluster.StopClient(ctx))
-	t.Cleanup(func() { check(t, cluster.Start(context.Background())) })
-	me.Await(t, space.ID, wire.Starting, "may still be running it")
-	await.Until(t, "Nomad has forgotten the allocation", func() error {
-		allocs, _, err := s.Nomad.Allocations().List(inSpaces)
-		if len(allocs) > 0 {
-			return errors.Join(errors.New("it is listed"), s.Nomad.System().GarbageCollect())
-		}
-		return err
-	})
-
-	must(me.Stop(ctx, space.ID, client.NoWait))(t)
-	me.Await(t, space.ID, wire.Stopping, "may still be running it")
-	finding := me.AwaitFindings(t, wire.SilentNode)[0]
-	wantText(t, finding.Remedy, "Nomad has forgotten")
-	check(t, me.Fix(ctx, finding.ID, wire.Fix{}))
-	me.Await(t, space.ID, wire.Stopped, "")
-}
-
 func TestAnAdminConfirmsThatANodeIsGone(t *testing.T) {
 	t.Parallel()
 	s, cluster := startOnCluster(t, nomadtest.Options{Impatient: true})

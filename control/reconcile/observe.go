@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,10 +85,12 @@ func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]
 		if states[i], err = r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID); err != nil {
 			return nil, fmt.Errorf("reading volume %q: %w", volume.Name, err)
 		}
-		if volume.Scope != wire.PerSpace && states[i].Unready == "" && forOneNode(spec) {
-			if states[i].Unready, err = r.silentWriter(ctx, volume.ID); err != nil {
+		if volume.Scope != wire.PerSpace && forOneNode(spec) {
+			writer, err := r.silentWriter(ctx, volume.ID)
+			if err != nil {
 				return nil, err
 			}
+			states[i].Unready = cmp.Or(writer, states[i].Unready)
 		}
 	}
 	return states, nil
