@@ -180,7 +180,9 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 	}
 	// Only creating it again gives Nomad the means to erase what the plugin may have made.
 	if v.Attempted {
-		if err := r.create(ctx, v, ""); err != nil && !hopeless(err) {
+		if err := r.create(ctx, v, ""); hopeless(err) {
+			r.Log.Warn("a storage plugin may keep a volume that Nomad never registered", "volume", v.Source, "error", err)
+		} else if err != nil {
 			return err
 		}
 	}
