@@ -27,6 +27,7 @@ require (
 	github.com/mileusna/useragent v1.3.5
 	github.com/natefinch/atomic v1.0.1
 	github.com/pkg/sftp v1.13.13
+	github.com/pkg/xattr v0.4.12
 	github.com/pressly/goose/v3 v3.30.2
 	github.com/prometheus/client_golang v1.25.0
 	github.com/spf13/cobra v1.10.2

@@ -10,11 +10,12 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/pkg/xattr"
 	"golang.org/x/sys/unix"
 )
 
-// copyTree copies a folder with its modes, owners, times, links and holes. It does
-// not call cp, because a task can swap a folder for a link while root is copying;
+// copyTree copies a folder with its modes, owners, times, extended attributes, links and holes.
+// It does not call cp, because a task can swap a folder for a link while root is copying;
 // os.Root keeps every read inside the volume.
 func copyTree(ctx context.Context, source, target string) error {
 	parent, err := os.OpenRoot(filepath.Dir(source))
@@ -49,7 +50,7 @@ func (c copier) entry(ctx context.Context, dir *os.Root, name, target string) er
 	}
 	switch info.Mode().Type() {
 	case fs.ModeDir:
-		err = c.folder(ctx, dir, name, target)
+		return c.folder(ctx, dir, name, target)
 	case fs.ModeSymlink:
 		err = copyLink(dir, name, target)
 	case fs.ModeNamedPipe:
@@ -58,13 +59,14 @@ func (c copier) entry(ctx context.Context, dir *os.Root, name, target string) er
 		if err = copyFile(dir, name, target); err == nil && stat.Nlink > 1 {
 			c.linked[stat.Ino] = target
 		}
+		return err
 	default:
 		return nil // sockets and devices mean nothing in a copy
 	}
 	if err != nil {
 		return err
 	}
-	return copyAttributes(info, stat, target)
+	return copyAttributes(info, target)
 }
 
 func (c copier) folder(ctx context.Context, parent *os.Root, name, target string) error {
@@ -73,7 +75,16 @@ func (c copier) folder(ctx context.Context, parent *os.Root, name, target string
 		return err
 	}
 	defer dir.Close()
-	entries, err := fs.ReadDir(dir.FS(), ".")
+	from, err := dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	entries, err := from.ReadDir(-1)
 	if err := errors.Join(err, os.Mkdir(target, 0o700)); err != nil {
 		return err
 	}
@@ -83,7 +94,7 @@ func (c copier) folder(ctx context.Context, parent *os.Root, name, target string
 			return err
 		}
 	}
-	return nil
+	return errors.Join(copyAttributes(info, target), copyExtendedAttributes(from, target))
 }
 
 func copyLink(dir *os.Root, name, target string) error {
@@ -111,7 +122,10 @@ func copyFile(dir *os.Root, name, target string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyAroundHoles(from, to, info.Size()), to.Truncate(info.Size()), to.Close())
+	if err := errors.Join(copyAroundHoles(from, to, info.Size()), to.Truncate(info.Size()), to.Close()); err != nil {
+		return err
+	}
+	return errors.Join(copyAttributes(info, target), copyExtendedAttributes(from, target))
 }
 
 func copyAroundHoles(from, to *os.File, size int64) error {
@@ -135,11 +149,30 @@ func copyAroundHoles(from, to *os.File, size int64) error {
 	return nil
 }
 
-func copyAttributes(info fs.FileInfo, stat *syscall.Stat_t, target string) error {
+func copyAttributes(info fs.FileInfo, target string) error {
+	stat := info.Sys().(*syscall.Stat_t)
 	err := os.Lchown(target, int(stat.Uid), int(stat.Gid))
 	if info.Mode().Type() != fs.ModeSymlink {
 		err = errors.Join(err, os.Chmod(target, info.Mode())) // after the owner, which clears setuid
 	}
 	times := []unix.Timespec{unix.Timespec(stat.Atim), unix.Timespec(stat.Mtim)}
 	return errors.Join(err, unix.UtimesNanoAt(unix.AT_FDCWD, target, times, unix.AT_SYMLINK_NOFOLLOW))
+}
+
+// copyExtendedAttributes brings ACLs and capabilities too. It comes after the owner, which clears the latter.
+func copyExtendedAttributes(from *os.File, target string) error {
+	names, err := xattr.FList(from)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	for _, name := range names {
+		value, err := xattr.FGet(from, name)
+		if err == nil {
+			err = xattr.LSet(target, name, value)
+		}
+		if err != nil && !errors.Is(err, xattr.ENOATTR) { // removed meanwhile
+			return err
+		}
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
+	"github.com/pkg/xattr"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -142,6 +143,13 @@ func TestSnapshotKeepsEverything(t *testing.T) {
 	want := shell(t, p.volumes.data(id), `mkdir dir; echo text > dir/file; chown 7:8 dir/file; chmod 4750 dir/file; chmod 500 dir
 ln dir/file hard; ln -s /etc/passwd outside; ln -s nowhere dangling; chown -h 9 dangling; mkfifo pipe
 touch "$(printf 'not\377utf8')"; truncate -s 1G sparse; echo end >> sparse; `+describe)
+	const mayUseRawSockets = "\x01\x00\x00\x02\x00\x20\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+	extended := []struct{ file, name, value string }{
+		{".", "user.root", "r"}, {"dir", "user.empty", ""}, {"dir/file", "user.tag", "blue"}, {"dir/file", "security.capability", mayUseRawSockets},
+	}
+	for _, e := range extended {
+		wantCode(t, "set "+e.name, xattr.Set(filepath.Join(p.volumes.data(id), e.file), e.name, []byte(e.value)), codes.OK)
+	}
 
 	request := &csi.CreateSnapshotRequest{Name: "monday", SourceVolumeId: id}
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -157,6 +165,11 @@ touch "$(printf 'not\377utf8')"; truncate -s 1G sparse; echo end >> sparse; `+de
 	wantCode(t, "delete the snapshot", err, codes.OK)
 	if got := shell(t, p.volumes.data(restored), describe); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	for _, e := range extended {
+		if got, err := xattr.Get(filepath.Join(p.volumes.data(restored), e.file), e.name); err != nil || string(got) != e.value {
+			t.Errorf("%s of %s is %q (%v), want %q", e.name, e.file, got, err, e.value)
+		}
 	}
 }
 
