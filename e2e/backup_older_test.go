@@ -25,7 +25,7 @@ func TestAnOlderBackupUndoesNothingThatHappenedSince(t *testing.T) {
 		agents[space.ID] = me.agentOf(t, space.ID)
 	}
 	must(me.Stop(ctx, stopped.ID, client.UntilSettled))(t)
-	s.restoreAfresh(t, backup)
+	s.restoreAfresh(t, backup, "--keep-tokens")
 
 	me.Await(t, stopped.ID, wire.Stopped, "Stopped since the backup")
 	me.wantAgent(t, started.ID, agents[started.ID])

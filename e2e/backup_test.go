@@ -35,14 +35,14 @@ func (u *user) wantAgent(t *testing.T, ref, want string) {
 }
 
 // restoreAfresh kills the server, and starts another at its address with nothing but a backup.
-func (s *yurtServer) restoreAfresh(t *testing.T, backup string) {
+func (s *yurtServer) restoreAfresh(t *testing.T, args ...string) {
 	t.Helper()
 	s.Signal(t, syscall.SIGKILL)
 	check(t, os.RemoveAll(s.DataDir))
 	if s.Database != "" {
 		s.Database = pgtest.URL(t)
 	}
-	wantText(t, s.AdminCommand(t, "restore", backup), "Restored")
+	wantText(t, s.AdminCommand(t, append([]string{"restore"}, args...)...), "Restored")
 	s.Start(t)
 }
 
@@ -95,6 +95,9 @@ func TestSpacesRunOnThroughARestoreAndAnUpgrade(t *testing.T) {
 	wantText(t, s.AdminCommand(t, "backup", backup), backup)
 	wantExit(t, s.command("admin", "restore", backup), 1, "not empty")
 	s.restoreAfresh(t, backup)
+	_, err := me.Me(ctx)
+	wantRefusal(t, err, 401) // the backup cannot know whether the token was revoked since
+	me.Token = s.AdminCommand(t, "token")
 
 	me.wantAgent(t, steady.ID, agent)
 	wantText(t, must(me.HostKey(ctx, steady.ID))(t), hostKey)
@@ -121,7 +124,7 @@ func TestLocalModeIsRestoredUpgradedAndMoved(t *testing.T) {
 	for _, lost := range append(must(filepath.Glob(s.DataDir+"/yurt.db*"))(t), s.DataDir+"/secret.key") {
 		check(t, os.Remove(lost))
 	}
-	s.AdminCommand(t, "restore", backup)
+	s.AdminCommand(t, "restore", backup, "--keep-tokens")
 	s.Start(t)
 	me.wantAgent(t, space.ID, agent)
 

@@ -55,7 +55,7 @@ func asLeft(t testing.TB, fixture string) Admin {
 
 func restored(t testing.TB, into Admin, file string) Admin {
 	t.Helper()
-	succeed(t, into.Restore(t.Context(), file))
+	succeed(t, into.Restore(t.Context(), file, RestoreOptions{KeepTokens: true}))
 	return into
 }
 

@@ -15,16 +15,22 @@ import (
 	"github.com/yurt-spaces/yurt/model"
 )
 
+// RestoreOptions adjust a restore.
+type RestoreOptions struct {
+	// KeepTokens leaves API tokens and sign-ins valid, although some may have been revoked since the backup.
+	KeepTokens bool
+}
+
 // Restore fills an empty data folder, and an empty Database if one is named, from a backup.
 // It touches neither until the whole backup has been read and checked.
-func (a Admin) Restore(ctx context.Context, file string) error {
+func (a Admin) Restore(ctx context.Context, file string, options RestoreOptions) error {
 	staging, err := os.MkdirTemp("", "yurt-restore-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(staging)
 	staged, dir := dataDir(staging), dataDir(a.DataDir)
-	key, err := staged.prepareRestore(ctx, file)
+	key, err := staged.prepareRestore(ctx, file, options)
 	if err != nil {
 		return err
 	}
@@ -74,7 +80,7 @@ func (d dataDir) installDatabase(ctx context.Context, into dataDir) error {
 }
 
 // prepareRestore unpacks a backup, brings its database up to date, and returns its key.
-func (d dataDir) prepareRestore(ctx context.Context, file string) (key []byte, err error) {
+func (d dataDir) prepareRestore(ctx context.Context, file string, options RestoreOptions) (key []byte, err error) {
 	if err := d.unpack(file); err != nil {
 		return nil, err
 	}
@@ -91,7 +97,10 @@ func (d dataDir) prepareRestore(ctx context.Context, file string) (key []byte, e
 		if err := values.CheckKey(tx.Queries, key); err != nil {
 			return fmt.Errorf("cannot restore %s: %w", file, err)
 		}
-		return tx.HoldUnfinishedWork()
+		if err := tx.HoldUnfinishedWork(); err != nil || options.KeepTokens {
+			return err
+		}
+		return tx.RemoveEveryonesTokens()
 	})
 }
 

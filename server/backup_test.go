@@ -138,7 +138,7 @@ func TestABadBackupIsRefusedAndLeavesNothing(t *testing.T) {
 		t.Setenv("TMPDIR", scratch)
 		for name, tc := range cases {
 			succeed(t, os.WriteFile(file, tc.content, 0o600))
-			wantRefused(t, a.Restore(t.Context(), file), file, tc.want)
+			wantRefused(t, a.Restore(t.Context(), file, RestoreOptions{}), file, tc.want)
 			if _, err := os.Stat(a.DataDir); err == nil || len(namesIn(scratch)) > 0 {
 				t.Errorf("%s: it left %v and %v", name, namesIn(a.DataDir), namesIn(scratch))
 			}
@@ -153,7 +153,7 @@ func TestARestoreReplacesNothing(t *testing.T) {
 	for _, name := range []string{databaseName, databaseName + "-wal", keyName, "notes.txt"} {
 		a := Admin{DataDir: t.TempDir()}
 		succeed(t, os.WriteFile(filepath.Join(a.DataDir, name), []byte("precious"), 0o600))
-		wantRefused(t, a.Restore(t.Context(), oldestFixture), "not empty", name)
+		wantRefused(t, a.Restore(t.Context(), oldestFixture, RestoreOptions{}), "not empty", name)
 		if len(namesIn(a.DataDir)) != 1 || string(content(t, filepath.Join(a.DataDir, name))) != "precious" {
 			t.Errorf("beside %s, it wrote %v", name, namesIn(a.DataDir))
 		}
@@ -165,7 +165,7 @@ func TestARestoreReplacesNothing(t *testing.T) {
 
 	second := emptyFolder(t)
 	second.Database = restored(t, Admin{DataDir: t.TempDir(), Database: pgtest.URL(t)}, oldestFixture).Database
-	wantRefused(t, second.Restore(t.Context(), oldestFixture), "not empty")
+	wantRefused(t, second.Restore(t.Context(), oldestFixture, RestoreOptions{}), "not empty")
 	if names := namesIn(second.DataDir); names != nil {
 		t.Errorf("it left %v", names)
 	}

@@ -19,7 +19,7 @@ The file opens every secret, so keep it as you keep those. It does not hold what
 	}
 	return cmd, func(_ *cobra.Command, args []string) (string, error) {
 		rows, err := admin.Backup(untilSignal(), args[0])
-		return fmt.Sprintf("Wrote %d rows and the secret key to %s", rows, args[0]), err
+		return fmt.Sprintf("Wrote %d rows and the secret key to %s\nIt does not hold what is in volumes, such as homes.", rows, args[0]), err
 	}
 }
 
@@ -29,12 +29,19 @@ func restoreBackupCommand(admin *server.Admin) (*cobra.Command, adminAction) {
 		Long: `Restore a backup into an empty data folder and, with --database, an empty PostgreSQL database.
 A backup of either database can be restored to either.
 
-Stop the servers that it replaces first. Spaces may run on: the restored server adopts them.`,
+Stop the servers that it replaces first. Spaces may run on: the restored server adopts them.
+
+Every API token and sign-in ends, since the backup cannot know which were revoked after it.`,
 		Example: "  yurt admin restore /var/backups/yurt.tar.gz --data-dir /var/lib/yurt",
 	}
+	var options server.RestoreOptions
+	cmd.Flags().BoolVar(&options.KeepTokens, "keep-tokens", false, "leave API tokens and sign-ins valid, if none was revoked since the backup")
 	return cmd, func(_ *cobra.Command, args []string) (string, error) {
-		err := admin.Restore(untilSignal(), args[0])
-		return "Restored. Start the server at its old address, then run `yurt doctor` to see what has changed since the backup.", err
+		done := "Restored. Start the server at its old address, then run `yurt doctor` to see what has changed since the backup."
+		if !options.KeepTokens {
+			done += "\nEvery API token and sign-in has ended. `yurt admin token` and `yurt admin link` let you back in."
+		}
+		return done, admin.Restore(untilSignal(), args[0], options)
 	}
 }
 
