@@ -106,6 +106,11 @@ func TestDotfiles(t *testing.T) {
 	equal(t, "a failed install", problemOfAStart(s), "installing the dotfiles failed: install.sh: exit code 1")
 	equal(t, "is tried again, then never", problemOfAStart(s)+problemOfAStart(s)+s.read("runs"), "ran\nran\n")
 
+	s = withRepository(map[string]string{"install.sh": "exit 1"})
+	contains(t, "a broken script", problemOfAStart(s), "exit code 1")
+	equal(t, "is mended", s.local("cd repo; echo 'echo mended >~/runs' >install.sh; git -c user.name=a -c user.email=a@example.com commit -qam two"), result{})
+	equal(t, "and the mend is fetched", problemOfAStart(s)+s.read("runs"), "mended\n")
+
 	s = newSpace(t)
 	s.config.Dotfiles = s.dir + "/missing"
 	contains(t, "a missing repository", problemOfAStart(s), "git clone: exit code 128")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http/httptest"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/await"
 )
 
 func TestAppsPassThrough(t *testing.T) {
@@ -40,6 +42,17 @@ func TestAppsPassThrough(t *testing.T) {
 	other := httptest.NewServer(testApp())
 	defer other.Close()
 	wantText(t, wantGet(t, 503, atPort(port, other.URL[len("http://127.0.0.1:"):]), token...).Text(t), "nothing in the space listens")
+
+	t.Log("not even if the template has an app for it")
+	taken := fmt.Sprintf("yurt {\napp \"web\" {\nport = %s\ncommand = \"sleep 999\"\n}\n}", other.URL[len("http://127.0.0.1:"):])
+	second := me.NewSpace(t, me.NewTemplate(t, rawTemplate(taken, "")))
+	wantGet(t, 503, awaitPort(t, me, second.ID, "unhealthy").URL, token...)
+	await.Until(t, "its log says why", func() error {
+		if log := me.CLI(t, "logs", second.Name, "--scripts"); !strings.Contains(log, "is taken") {
+			return fmt.Errorf("it is %q", log)
+		}
+		return nil
+	})
 
 	must(me.Stop(t.Context(), space.ID, client.UntilSettled))(t)
 	wantText(t, wantGet(t, 503, port.URL, "Yurt-Token", me.Token, "Accept", "text/html").Text(t), "The space is stopped")

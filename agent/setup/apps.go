@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,6 +42,8 @@ type app struct {
 	protocol.App
 	state protocol.AppState
 	stop  func() // returns once the command has ended
+	// ours is false while whatever answers on the port cannot be the app, as when spaces share a network.
+	ours atomic.Bool
 }
 
 // NewApps calls changed when the state of an app changes.
@@ -86,6 +89,7 @@ func (a *Apps) start(ctx context.Context, r Runner, spec protocol.App) *app {
 		cancel()
 		supervisor.Wait()
 	}}
+	started.ours.Store(spec.Command == "")
 	go a.watch(ctx, started)
 	if spec.Command != "" {
 		supervisor.Go(func() { a.supervise(ctx, r, started) })
@@ -96,7 +100,7 @@ func (a *Apps) start(ctx context.Context, r Runner, spec protocol.App) *app {
 func (a *Apps) supervise(ctx context.Context, r Runner, app *app) {
 	for delay := firstRestartDelay; ; delay = min(2*delay, lastRestartDelay) {
 		began := time.Now()
-		outcome := r.runApp(ctx, app.Command)
+		outcome := r.runApp(ctx, app)
 		if ctx.Err() != nil {
 			return
 		}
@@ -111,8 +115,14 @@ func (a *Apps) supervise(ctx context.Context, r Runner, app *app) {
 	}
 }
 
-func (r Runner) runApp(ctx context.Context, text string) (outcome string) {
-	command, tidy, err := r.interpret(text)
+func (r Runner) runApp(ctx context.Context, app *app) (outcome string) {
+	if other, err := DialPort(ctx, app.Port); err == nil {
+		other.Close()
+		return fmt.Sprintf("port %d is taken, perhaps by another space on the node's network", app.Port)
+	}
+	app.ours.Store(true)
+	defer app.ours.Store(false)
+	command, tidy, err := r.interpret(app.Command)
 	defer tidy()
 	if err != nil {
 		return err.Error()
@@ -130,7 +140,7 @@ func (r Runner) runApp(ctx context.Context, text string) (outcome string) {
 // watch checks often at first, so that an app is offered as soon as it answers.
 func (a *Apps) watch(ctx context.Context, app *app) {
 	for delay := firstCheckDelay; sleep(ctx, delay); delay = min(delay*5/4, lastCheckDelay) {
-		passed := healthy(ctx, app.App)
+		passed := app.ours.Load() && healthy(ctx, app.App)
 		a.set(app, func(state protocol.AppState) protocol.AppState {
 			switch {
 			case passed:

@@ -27,7 +27,7 @@ var installScripts = []string{
 var repositoryFiles = []string{".git", ".github", ".gitignore", ".gitattributes", ".gitmodules"}
 
 // Dotfiles clones a repository into ~/.dotfiles and installs it, once per home
-// folder. After a failure the next start tries again.
+// folder. After a failure the next start pulls and tries again.
 func (r Runner) Dotfiles(ctx context.Context, url string) error {
 	if url == "" {
 		return nil
@@ -40,13 +40,15 @@ func (r Runner) Dotfiles(ctx context.Context, url string) error {
 func (r Runner) installOnce(ctx context.Context, url string) error {
 	dir := filepath.Join(r.Env.Home(), ".dotfiles")
 	unfinished := filepath.Join(dir, ".git", "yurt-not-installed")
-	if !exists(dir) {
+	switch {
+	case !exists(dir):
 		if err := r.clone(ctx, url, dir, filepath.Base(unfinished)); err != nil {
 			return err
 		}
-	}
-	if !exists(unfinished) {
+	case !exists(unfinished):
 		return nil
+	case r.git(ctx, "-C", dir, "-c", "core.fileMode=false", "pull", "--quiet", "--ff-only", "--", url) != nil: // a mend may have been pushed
+		r.Log.say("~/.dotfiles could not be updated, and is installed as it is; remove it to clone afresh")
 	}
 	if err := r.install(ctx, dir); err != nil {
 		return err
@@ -60,19 +62,23 @@ func (r Runner) clone(ctx context.Context, url, dir, mark string) error {
 	if err := os.RemoveAll(partial); err != nil {
 		return err
 	}
-	// Nobody is there to answer a prompt, and a new home knows no host keys.
-	unattended := process.Environment{"GIT_TERMINAL_PROMPT": "0", "GIT_SSH_COMMAND": "ssh -o StrictHostKeyChecking=accept-new"}
-	git, err := unattended.With(r.Env).Command("git", "clone", "--quiet", "--recurse-submodules", "--", url, partial)
-	if err == nil {
-		_, err = r.run(ctx, git)
-	}
-	if err != nil {
+	if err := r.git(ctx, "clone", "--quiet", "--recurse-submodules", "--", url, partial); err != nil {
 		return fmt.Errorf("git clone: %w", err)
 	}
 	if err := os.WriteFile(filepath.Join(partial, ".git", mark), nil, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(partial, dir)
+}
+
+func (r Runner) git(ctx context.Context, args ...string) error {
+	// Nobody is there to answer a prompt, and a new home knows no host keys.
+	unattended := process.Environment{"GIT_TERMINAL_PROMPT": "0", "GIT_SSH_COMMAND": "ssh -o StrictHostKeyChecking=accept-new"}
+	git, err := unattended.With(r.Env).Command(append([]string{"git"}, args...)...)
+	if err == nil {
+		_, err = r.run(ctx, git)
+	}
+	return err
 }
 
 func (r Runner) install(ctx context.Context, dir string) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/spaces"
 	"github.com/yurt-spaces/yurt/model"
+	"github.com/yurt-spaces/yurt/templates"
 )
 
 // A browser without a pass goes from an app's origin to OpenPath on the dashboard,
@@ -120,7 +121,11 @@ func (s *Service) checkOwnPort(ctx context.Context, space *model.Space, port int
 		return nil
 	}
 	apps, err := declared(s.DB.Read(ctx), space)
-	if err == nil && !hasPort(apps, port) {
+	// One without a command may be another task's, which the agent cannot tell from a stranger's.
+	answers := func(app templates.App) bool {
+		return app.Port == port && (app.Command == "" || agent.Status.Apps[app.Name] == protocol.AppHealthy)
+	}
+	if err == nil && !slices.ContainsFunc(apps, answers) {
 		return model.Errorf(model.ErrUnavailable, "nothing in the space listens on port %d", port)
 	}
 	return err
