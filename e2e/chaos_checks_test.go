@@ -25,7 +25,7 @@ func (c *chaos) judge() {
 		}
 		return errors.Join(c.checkOperations(), c.checkStates(shown), c.checkNothingUnknown())
 	}
-	if err := persist(settled); err != nil {
+	if err := persistFor(erasurePatience, settled); err != nil {
 		c.t.Errorf("after the faults: %v", err)
 	}
 	c.eachSpace(func(w *worker, e *entry) error { return w.inside(e, func() error { return w.checkFiles(e) }) })

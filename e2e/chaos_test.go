@@ -26,7 +26,7 @@ func TestOperationsSurviveFaults(t *testing.T) {
 	c.judge()
 	if !t.Failed() {
 		c.eraseStrays()
-		check(t, persist(c.checkNothingUnknown))
+		check(t, persistFor(erasurePatience, c.checkNothingUnknown))
 		c.showThatEachCheckCanFail()
 	}
 	t.Log(c.tally())

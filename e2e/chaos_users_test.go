@@ -13,6 +13,7 @@ import (
 	"github.com/yurt-spaces/yurt/client"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/nomad"
 )
 
 const (
@@ -92,8 +93,13 @@ func (w *worker) fresh(prefix string) string {
 type brokenPromise struct{ error }
 
 // persist tries until it succeeds. Only an outage, or a conflict with the state of the moment, may stand in the way.
-func persist(try func() error) error {
-	for deadline := time.Now().Add(await.Patience); ; time.Sleep(chaosPoll) {
+func persist(try func() error) error { return persistFor(await.Patience, try) }
+
+// erasurePatience allows for a volume that is erased a second time, once no request to create it can be left.
+const erasurePatience = await.Patience + nomad.PluginPatience
+
+func persistFor(patience time.Duration, try func() error) error {
+	for deadline := time.Now().Add(patience); ; time.Sleep(chaosPoll) {
 		err := try()
 		_, broken := errors.AsType[brokenPromise](err)
 		passing := slices.Contains([]int{0, http.StatusConflict, http.StatusServiceUnavailable}, client.Status(err))

@@ -63,7 +63,7 @@ func TestTheDoctorAfterAnOlderDatabaseIsRestored(t *testing.T) {
 	if check(t, os.RemoveAll(s.DataDir)); s.Database != "" {
 		s.Database = pgtest.URL(t)
 	}
-	s.AdminCommand(t, "restore", backup)
+	s.AdminCommand(t, "restore", backup, "--keep-tokens")
 	s.Start(t)
 
 	findings := me.AwaitFindings(t, wire.OrphanedJob, wire.OrphanedVolume, wire.MissingVolume)
@@ -138,7 +138,8 @@ func TestTheDoctorNamesEachMissingRight(t *testing.T) {
 		"write on variables":   strings.NewReplacer(`["write", `, "["),
 		"destroy on variables": strings.NewReplacer(`, "destroy"]`, "]"),
 
-		`plugin { policy = "read" }`:                strings.NewReplacer(`policy = "read"`, `policy = "deny"`),
+		`plugin { policy = "read" }`:                strings.NewReplacer("plugin {\n  policy = \"read\"", "plugin {\n  policy = \"deny\""),
+		`node { policy = "read" }`:                  strings.NewReplacer("node {\n  policy = \"read\"", "node {\n  policy = \"deny\""),
 		`host_volume "yurt-*" { policy = "write" }`: strings.NewReplacer(`policy = "write"`, `policy = "read"`),
 	} {
 		grant(without.Replace(policy.Rules))

@@ -164,7 +164,7 @@ func TestAStaleClaimIsReleased(t *testing.T) {
 	needs.Root(t)
 	s, cluster := startOnCluster(t, nomadtest.Options{})
 	ctx, me := t.Context(), s.Admin
-	cluster.StartCloud(t, 40*time.Second) // longer than the doctor's patience
+	cloud := cluster.StartCloud(t, time.Minute) // longer than the doctor's patience
 	mount := "volume \"home\" {\ntype = \"csi\"\nsource = \"home\"\naccess_mode = \"single-node-writer\"\nattachment_mode = \"file-system\"\n}\ntask"
 	spec := fmt.Sprintf("volume \"home\" {\ntype = \"csi\"\nplugin_id = \"cloud\"\nsecrets { api_key = %q }\n}", nomadtest.CloudSecretValue)
 	space := me.NewSpace(t, me.NewTemplate(t, strings.NewReplacer("task", mount, "raw_exec", "exec").Replace(rawTemplate(spec, ""))))
@@ -187,6 +187,13 @@ func TestAStaleClaimIsReleased(t *testing.T) {
 	check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
 	check(t, me.Fix(ctx, me.AwaitFindings(t, wire.MissingVolume)[0].ID, wire.Fix{}))
 	wantReleased()
+
+	// A deletion at that moment still reaches the storage.
+	check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
+	must(me.Delete(ctx, space.ID, client.UntilSettled))(t)
+	if !slices.ContainsFunc(cloud.Journal(t), func(call nomadtest.Call) bool { return call.Method == "DeleteVolume" && call.Error == "" }) {
+		t.Errorf("the plugin erased nothing: %+v", cloud.Journal(t))
+	}
 }
 
 // flakyLink stands between Yurt and Nomad.

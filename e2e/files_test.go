@@ -27,6 +27,9 @@ func TestFilesThroughTheAPI(t *testing.T) {
 		return s.URL + "/api/v1/spaces/" + space + "/files/content?path=" + url.QueryEscape(name)
 	}
 	bearer := []string{"Authorization", "Bearer " + me.Token}
+	if binary := must(me.Exec(t.Context(), space, wire.Exec{Command: []string{"sh", "-c", `printf 'a\377'; echo é >&2`}}))(t); string(binary.StdoutBase64) != "a\xff" || binary.StderrBase64 != nil {
+		t.Errorf("only output that is not text should come as bytes too; got %+v", binary)
+	}
 	const page = `d/é "<b>".html`
 	large := strings.Repeat("<script>0</script>", 1<<20)
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -11,7 +13,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/yurt-spaces/yurt/client"
+	"github.com/yurt-spaces/yurt/internal/await"
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -42,14 +48,37 @@ func TestStorageThatNomadNeverRegisteredIsErasedWithItsSpace(t *testing.T) {
 	s.Signal(t, syscall.SIGKILL)
 	cutOff.Store(true)
 	s.Start(t)
+	volume, _, err := n.API().CSIVolumes().Info(space.Volumes[0].ID, nil)
+	check(t, err)
 	// As when Nomad's server dies between the plugin's answer and its own record.
-	check(t, n.API().CSIVolumes().Deregister(space.Volumes[0].ID, false, nil))
-	if len(stored()) != 1 {
-		t.Fatalf("the plugin holds %v, want the one volume", stored())
+	leaveOnlyInPlugin := func() {
+		t.Helper()
+		if check(t, n.API().CSIVolumes().Deregister(volume.ID, false, nil)); len(stored()) != 1 {
+			t.Fatalf("the plugin holds %v, want the one volume", stored())
+		}
 	}
+	leaveOnlyInPlugin()
 	must(me.Delete(t.Context(), space.ID, client.NoWait))(t)
 	cutOff.Store(false)
 	if awaitGone(t, me, space.ID); len(stored()) > 0 {
 		t.Errorf("the plugin still holds %v", stored())
 	}
+
+	t.Log("a node passes the unanswered request on late")
+	_, _, err = n.API().CSIVolumes().Create(&api.CSIVolume{
+		ID: volume.ID, Name: volume.Name, PluginID: volume.PluginID, RequestedCapabilities: volume.RequestedCapabilities,
+	}, nil)
+	check(t, err)
+	leaveOnlyInPlugin()
+	db := must(model.Open(t.Context(), cmp.Or(s.Database, filepath.Join(s.DataDir, "yurt.db"))))(t)
+	defer db.Close()
+	check(t, db.Change(t.Context(), model.Observer, func(tx *model.Tx) error { // in place of a wait of two minutes
+		return tx.EditVolume(space.Volumes[0].Volume, func(volume *model.Volume) error { volume.AttemptedUntil = new(model.Now()); return nil })
+	}))
+	await.Until(t, "the volume is erased again", func() error {
+		if left := must(me.Volumes(t.Context(), true))(t); len(left)+len(stored()) > 0 {
+			return fmt.Errorf("%+v are listed, and the plugin holds %v", left, stored())
+		}
+		return nil
+	})
 }

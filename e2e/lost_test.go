@@ -81,6 +81,7 @@ func TestAHoldKeepsOtherSpacesOffItsVolume(t *testing.T) {
 	defer func() { check(t, n.Start(ctx)) }()
 	me.Await(t, held.ID, wire.Starting, "may still be running it")
 
+	must(me.Delete(ctx, held.ID, client.NoWait))(t) // which lets go of the volume at once
 	other := me.BeginSpace(t, me.NewTemplate(t, perUser))
 	me.Await(t, other.ID, wire.Starting, held.Name+"@admin may still be writing to it on node local")
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -180,10 +181,21 @@ func TestNodesJoinAndLeave(t *testing.T) {
 	me, ctx := s.Admin, t.Context()
 
 	t.Run("each missing right is named", func(t *testing.T) {
+		me.AwaitNode(t, "second", wire.NodeInService)
+		_, err := me.NodePools(ctx)
+		wantRefusal(t, err, 503, `node_pool "*" { policy = "read" }`, "--nodes")
+
+		blind := strings.Replace(printedPolicy(t, spacesNamespace...), "node {\n  policy = \"read\"", "node {\n  policy = \"deny\"", 1)
+		must(s.Nomad.ACLPolicies().Upsert(&api.ACLPolicy{Name: "yurt", Rules: blind}, nil))(t)
 		if space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("", ""))); space.NodePool != "default" {
 			t.Errorf("without a right over nodes, got pool %q", space.NodePool)
 		}
-		_, err := me.Nodes(ctx)
+		await.Until(t, "the last survey has expired", func() error {
+			if _, err = me.Nodes(ctx); err == nil {
+				return errors.New("the nodes are listed")
+			}
+			return nil
+		})
 		wantRefusal(t, err, 503, `node { policy = "read" }`, "--nodes")
 		wantText(t, ask(t, "GET", s.URL+"/cluster", "Authorization", "Bearer "+me.Token).Body, "To see nodes", "nomad-policy --nodes")
 

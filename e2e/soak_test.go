@@ -65,7 +65,7 @@ func soak(t *testing.T, options chaosOptions) {
 func (c *chaos) empty() {
 	c.eachSpace((*worker).delete)
 	c.eraseStrays()
-	check(c.t, persist(c.checkNoVolumes))
+	check(c.t, persistFor(erasurePatience, c.checkNoVolumes))
 	c.judge()
 	if left := must(c.admin.Spaces(c.t.Context(), wire.SpaceQuery{All: true}))(c.t); len(left) > 0 {
 		c.t.Errorf("nobody was told of the spaces %+v", left)

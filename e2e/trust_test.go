@@ -141,6 +141,9 @@ job "j" {
 	wantRefusal(t, create("driver", "raw_exec"), 403, "does not isolate", "--allow no-isolation")
 	wantRefusal(t, create("data", "payroll"), 403, `volume "payroll"`)
 	wantRefusal(t, create("data", "yurt-abc-vol-def"), 422, "Yurt's own")
+	copied := rawTemplate("volume \"home\" {\ntype = \"csi\"\nplugin_id = \"p\"\nclone_id = \"pool/yurt-abc-vol-def\"\n}", "")
+	_, refusal := s.Admin.Import(ctx, unique("t"), wire.Import{Files: oneFile(copied)})
+	wantRefusal(t, refusal, 422, "Yurt's own")
 	must(s.Admin.OpenTemplate(ctx, template, wire.NoIsolation))(t)
 	check(t, create("driver", "raw_exec"))
 

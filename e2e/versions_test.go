@@ -52,6 +52,7 @@ func TestStoryOnTheOldestNomad(t *testing.T) {
 	if node := must(me.Nodes(ctx))(t)[0]; node.Version != oldestNomad {
 		t.Fatalf("that was Nomad %s", node.Version)
 	}
+	me.CLI(t, "node", "drain", "local", "--dry-run")
 	if checkup := must(me.Checkup(ctx))(t); len(checkup.Findings)+len(checkup.Unchecked) > 0 {
 		t.Errorf("the doctor says %+v", checkup)
 	}

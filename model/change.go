@@ -89,7 +89,7 @@ func (db *DB) notify(changes []Changed) {
 }
 
 func (tx *Tx) announce(changed Changed) {
-	if changed.Observed = tx.Actor.Role == ""; !slices.Contains(tx.changed, changed) {
+	if changed.Observed = tx.observing(); !slices.Contains(tx.changed, changed) {
 		tx.changed = append(tx.changed, changed)
 	}
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"context"
 	"time"
 
 	"gorm.io/gorm"
@@ -78,28 +77,6 @@ func (tx *Tx) SaveSetback(pool *Pool) error {
 	return offRecord(tx.pool(pool)).Select("setback").Updates(&Pool{Setback: pool.Setback}).Error
 }
 
-// offRecord returns a handle whose writes reach neither the audit log nor webhooks.
-func offRecord(db *gorm.DB) *gorm.DB {
-	return db.WithContext(context.WithValue(db.Statement.Context, txKey{}, nil))
-}
-
-// OffRecord runs writes that are nobody's doing, and so reach neither the audit log nor webhooks.
-func (tx *Tx) OffRecord(writes func() error) error {
-	defer func(db *gorm.DB) { tx.db = db }(tx.db)
-	tx.db = offRecord(tx.db)
-	return writes()
-}
-
-// writerOf announces a change to a space, and returns the handle to make it with.
-func (tx *Tx) writerOf(space *Space) *gorm.DB {
-	tx.announce(space.Changed(SpaceChanged))
-	if space.OwnerID != nil {
-		return tx.db
-	}
-	tx.announce(Changed{Subject: PoolChanged, ID: space.TemplateID})
-	return offRecord(tx.db)
-}
-
 // AddWarmSpace puts a space that was just added into a pool.
 func (tx *Tx) AddWarmSpace(warm *WarmSpace) error {
 	return tx.db.Omit(clause.Associations).Create(warm).Error
@@ -157,8 +134,4 @@ func (tx *Tx) claimVolumes(space *Space) error {
 		tx.recordAsNew("mounts", row{"space_id": space.ID, "volume_id": volume.ID})
 	}
 	return nil
-}
-
-func (tx *Tx) recordAsNew(table string, key row) {
-	tx.trail.writes = append(tx.trail.writes, write{table: table, key: key})
 }

@@ -78,9 +78,6 @@ type Space struct {
 	Guests   []Guest
 }
 
-// LostAlloc is an allocation that Nomad has given up on, and that may still run.
-type LostAlloc struct{ ID, NodeID, Node string }
-
 // Want sets a goal together with the state that goes with it, so that whoever waits
 // for the outcome cannot mistake the previous one for it. Wanting it running begins a new run.
 func (s *Space) Want(goal Goal) {
@@ -107,8 +104,8 @@ func (s *Space) OwnerName() string {
 	return s.Owner.Username
 }
 
-// FullName is NAME@OWNER.
-func (s *Space) FullName() string { return s.Name + "@" + s.OwnerName() }
+// FullName is NAME@OWNER, or NAME for a space without an owner.
+func (s *Space) FullName() string { return strings.TrimSuffix(s.Name+"@"+s.OwnerName(), "@") }
 
 // OwnVolumes lists the volumes that are the space's alone.
 func (s *Space) OwnVolumes() []Volume {
@@ -203,4 +200,14 @@ func (tx *Tx) SaveSpace(space *Space) error {
 // RemoveSpace forgets a space that has no volumes left.
 func (tx *Tx) RemoveSpace(space *Space) error {
 	return tx.writerOf(space).Delete(&Space{ID: space.ID}).Error
+}
+
+// writerOf announces a change to a space, and returns the handle to make it with.
+func (tx *Tx) writerOf(space *Space) *gorm.DB {
+	tx.announce(space.Changed(SpaceChanged))
+	if space.OwnerID != nil {
+		return tx.db
+	}
+	tx.announce(Changed{Subject: PoolChanged, ID: space.TemplateID})
+	return offRecord(tx.db)
 }

@@ -39,17 +39,3 @@ func (tx *Tx) Bury(space *Space) error {
 	}
 	return tx.AddTombstone(Tombstone{SpaceID: space.ID, Namespace: space.Namespace, SecretPaths: space.SecretPaths})
 }
-
-type writeOff struct{ SpaceID, AllocID string }
-
-// WrittenOff lists the allocations of a space whose node an admin has confirmed to be gone.
-func (q Queries) WrittenOff(spaceID string) (allocIDs []string, err error) {
-	err = q.db.Model(&writeOff{}).Where("space_id = ?", spaceID).Pluck("alloc_id", &allocIDs).Error
-	return allocIDs, err
-}
-
-// WriteOff records that an allocation runs no more, although Nomad cannot tell.
-func (tx *Tx) WriteOff(spaceID, allocID string) error {
-	tx.announce(Changed{Subject: SpaceChanged, ID: spaceID})
-	return tx.db.Clauses(clause.OnConflict{DoNothing: true}).Create(&writeOff{spaceID, allocID}).Error
-}

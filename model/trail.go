@@ -167,3 +167,19 @@ func (tx *Tx) account() (err error) {
 	}
 	return nil
 }
+
+// offRecord returns a handle whose writes reach neither the audit log nor webhooks.
+func offRecord(db *gorm.DB) *gorm.DB {
+	return db.WithContext(context.WithValue(db.Statement.Context, txKey{}, nil))
+}
+
+// OffRecord runs writes that are nobody's doing, and so reach neither the audit log nor webhooks.
+func (tx *Tx) OffRecord(writes func() error) error {
+	defer func(db *gorm.DB) { tx.db = db }(tx.db)
+	tx.db = offRecord(tx.db)
+	return writes()
+}
+
+func (tx *Tx) recordAsNew(table string, key row) {
+	tx.trail.writes = append(tx.trail.writes, write{table: table, key: key})
+}

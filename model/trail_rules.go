@@ -31,7 +31,7 @@ var (
 		"identities":     {"confirmed_at", "refresh_sealed"},
 		"quota_rules":    {"holder"},
 		"tokens":         {"kind", "hash", "parent_id", "makers"},
-		"volumes":        {"last_space_id", "last_space_name", "trouble", "attempted"},
+		"volumes":        {"last_space_id", "last_space_name", "trouble", "attempted_until"},
 	}
 	bookkeepingSettings = []SettingName{InstallationID, NomadSigningKeys, StarterInstalled, ServerURL}
 

@@ -21,8 +21,10 @@ type Volume struct {
 	Namespace string
 	Source    string // what jobs call it
 	NomadID   string // empty until it has been created; from then on it is never created again
-	Attempted bool   // a CSI plugin was asked to create it, and may have done so unknown to Nomad
 	Spec      string // JSON, with secrets named but not included
+	// AttemptedUntil is set once a CSI plugin was asked to create it, which Nomad may never hear the end of.
+	// Until then a request that went unanswered may still reach the plugin.
+	AttemptedUntil *time.Time
 	// Registered storage existed before Yurt knew of it, and is not Yurt's to erase.
 	Registered bool
 	OnlyFor    Set // the groups that see a shared one; empty for everyone
@@ -44,6 +46,12 @@ type Volume struct {
 
 // Created reports whether the volume has existed in Nomad, and so may hold data.
 func (v Volume) Created() bool { return v.NomadID != "" }
+
+// Attempted reports whether a CSI plugin may hold the volume, whatever Nomad says.
+func (v Volume) Attempted() bool { return v.AttemptedUntil != nil }
+
+// MayReappear reports whether an earlier request could still create the volume, even if it is erased now.
+func (v Volume) MayReappear(now time.Time) bool { return v.Attempted() && v.AttemptedUntil.After(now) }
 
 // Growing reports whether the volume is smaller than it is meant to be.
 func (v Volume) Growing() bool { return v.Created() && v.WantedSize > v.Size }
@@ -181,6 +189,25 @@ func (tx *Tx) EditVolume(id string, edit func(*Volume) error) error {
 func (tx *Tx) RemoveVolume(volume *Volume) error {
 	tx.announceVolume(volume)
 	return tx.db.Delete(&Volume{ID: volume.ID}).Error
+}
+
+// RemoveErased forgets a volume whose erasure began at some time. One that could
+// reappear after that only leaves its space, and stays on record to be erased once more.
+func (tx *Tx) RemoveErased(id string, began time.Time) error {
+	volume, err := tx.Volume(id)
+	if err != nil {
+		return err
+	}
+	if !volume.MayReappear(began) {
+		return tx.RemoveVolume(volume)
+	}
+	if err := tx.db.Where("volume_id = ?", id).Delete(&mount{}).Error; err != nil {
+		return err
+	}
+	return tx.EditVolume(id, func(volume *Volume) error {
+		volume.Erasing, volume.NomadID, volume.SnapshotID = true, "", nil
+		return nil
+	})
 }
 
 type mount struct{ SpaceID, VolumeID string }

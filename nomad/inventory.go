@@ -112,7 +112,9 @@ func (c *Client) Volumes(ctx context.Context, namespace string) (volumes []HeldV
 	for _, volume := range csi {
 		add(CSIVolume, volume.ID, volume.ID, volume.CurrentReaders+volume.CurrentWriters)
 	}
-	host, err := read(ctx, namespace, c.listHostVolumes)
+	host, err := read(ctx, namespace, func(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
+		return c.listHostVolumes("", options)
+	})
 	for _, volume := range host {
 		add(HostVolume, volume.Name, volume.ID, 0)
 	}

@@ -60,6 +60,12 @@ func ReadJob(rendered *templates.Rendered, taskName string) (*Job, error) {
 		if spec.External && strings.HasPrefix(spec.Aliases[0], namePrefix) {
 			return nil, &Fault{Message: fmt.Sprintf("volume %q is %q, and names that start with %q are Yurt's own", spec.Name, spec.Aliases[0], namePrefix)}
 		}
+		if origin := spec.SnapshotID + spec.CloneID; strings.Contains(origin, namePrefix) {
+			return nil, &Fault{
+				Message: fmt.Sprintf("volume %q is a copy of %q, and names with %q are Yurt's own", spec.Name, origin, namePrefix),
+				Hint:    `Its owner can copy it with "yurt volume fork".`,
+			}
+		}
 	}
 	var names []string
 	for group, task := range job.tasks() {

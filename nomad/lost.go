@@ -9,7 +9,18 @@ import (
 
 // Lost is an allocation that was starting or stopping when its node fell silent. Nomad holds only those
 // that were running. These it replaces and soon forgets, although they may be writing to a disk just the same.
-type Lost struct{ ID, NodeID, Node string }
+type Lost struct {
+	ID, NodeID, Node string
+	Sources          []string // of the volumes that it mounts
+}
+
+func lostOf(job *api.Job, alloc *api.AllocationListStub) Lost {
+	lost := Lost{ID: alloc.ID, NodeID: alloc.NodeID, Node: alloc.NodeName}
+	for _, request := range job.LookupTaskGroup(alloc.TaskGroup).Volumes {
+		lost.Sources = append(lost.Sources, request.Source)
+	}
+	return lost
+}
 
 // holdIfLost marks a lost allocation as out of contact if its group stays put, and reports whether it did.
 func holdIfLost(job *api.Job, alloc *api.AllocationListStub) bool {

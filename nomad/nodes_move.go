@@ -81,7 +81,7 @@ func repin(job *api.Job, pinnedNode string) (differs bool) {
 func (c *Client) HostVolumesOn(ctx context.Context, nodeID string) (ids []string, err error) {
 	for _, namespace := range c.config.Namespaces {
 		volumes, err := read(ctx, namespace, func(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
-			return c.calls.HostVolumes().List(&api.HostVolumeListRequest{NodeID: nodeID}, options)
+			return c.listHostVolumes(nodeID, options)
 		})
 		if err != nil {
 			return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
-// Right is a rule of NodePolicy.
+// Right is a rule of Policy or NodePolicy.
 type Right wire.MissingRight
 
 // The rights that the cluster's overview and its administration take.

@@ -145,7 +145,7 @@ func summarize(job *api.Job, evals []*api.Evaluation, allocs []*api.AllocationLi
 	slices.SortFunc(allocs, func(a, b *api.AllocationListStub) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
 	for _, alloc := range allocs {
 		if holdIfLost(job, alloc) {
-			state.Lost = append(state.Lost, Lost{alloc.ID, alloc.NodeID, alloc.NodeName})
+			state.Lost = append(state.Lost, lostOf(job, alloc))
 		}
 		state.accountedFor[alloc.ID] = alloc.ClientStatus != api.AllocClientStatusLost
 		if live(alloc) {

@@ -36,14 +36,19 @@ const clusterPolicy = `plugin {
   policy = "read"
 }
 
+# Keeps new host volumes and warm spaces off nodes that are out of service.
+node {
+  policy = "read"
+}
+
 # The spaces' own host volumes. Add a block for each other one that a template mounts.
 host_volume "` + namePrefix + `*" {
   policy = "write"
 }
 `
 
-// NodePolicy returns the optional ACL policy with which Yurt shows nodes and node pools
-// and, unless readOnly, administers them. Spaces need none of it.
+// NodePolicy returns the optional ACL policy with which Yurt shows node pools and,
+// unless readOnly, administers them and the nodes. Spaces need none of it.
 func NodePolicy(readOnly bool) string {
 	if readOnly {
 		return fmt.Sprintf(nodePolicy, "read")

@@ -80,6 +80,9 @@ func (c *Client) jobProbes() []probe {
 		{right: pluginRight, try: func(q *api.QueryOptions, _ *api.WriteOptions) error {
 			return errorOf(c.calls.CSIPlugins().Info(absentName, q))
 		}},
+		{right: ReadNodes.Rule, try: func(q *api.QueryOptions, _ *api.WriteOptions) error {
+			return errorOf(c.calls.Nodes().Info(absentUUID, q))
+		}},
 		{right: "csi-mount-volume", try: register(CSIVolume), needs: []string{"submit-job", pluginRight}},
 		{right: `host_volume "` + namePrefix + `*" { policy = "write" }`, try: register(HostVolume), needs: []string{"submit-job"}},
 		{right: "write on variables", try: func(_ *api.QueryOptions, w *api.WriteOptions) error {

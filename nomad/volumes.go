@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -93,7 +94,7 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 		// Creating one is not idempotent, so look for one whose reply was lost.
 		volumes, err := read(ctx, ref.Namespace, func(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
 			options.Filter = fmt.Sprintf("Name == %q", ref.Source)
-			return c.listHostVolumes(options)
+			return c.listHostVolumes("", options)
 		})
 		at := slices.IndexFunc(volumes, func(volume *api.HostVolumeStub) bool { return volume.Name == ref.Source })
 		if at < 0 {
@@ -116,15 +117,18 @@ func (c *Client) observeHostVolume(ctx context.Context, ref VolumeRef) (VolumeSt
 	return state, nil
 }
 
-// listHostVolumes finds none on a Nomad before 1.10, whose reply to this is empty.
-func (c *Client) listHostVolumes(options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
-	volumes, meta, err := c.calls.HostVolumes().List(&api.HostVolumeListRequest{}, options)
+// listHostVolumes lists those of a node, or with "" of all. It finds none on a Nomad before 1.10, whose reply to this is empty.
+func (c *Client) listHostVolumes(nodeID string, options *api.QueryOptions) ([]*api.HostVolumeStub, *api.QueryMeta, error) {
+	volumes, meta, err := c.calls.HostVolumes().List(&api.HostVolumeListRequest{NodeID: nodeID}, options)
 	// The api module has no error to test for. A proxy may send that reply in chunks, which gives the second.
 	if _, broken := errors.AsType[*url.Error](err); err != nil && !broken && (strings.Contains(err.Error(), "0 byte response") || errors.Is(err, io.EOF)) {
 		err = nil
 	}
 	return volumes, meta, err
 }
+
+// PluginPatience is how long a node goes on trying to pass a request to a storage plugin, even if its caller is gone.
+const PluginPatience = 2 * time.Minute
 
 // CreateVolume creates a volume that ObserveVolume did not find, and returns its ID.
 // The secrets are those that the spec's markers name.

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/timetable"
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
 
@@ -167,8 +168,8 @@ func (l *loader) fileFunction() function.Function {
 }
 
 func (l *loader) duration(attribute, text string) time.Duration {
-	d, err := time.ParseDuration(text)
-	if text != "" && (err != nil || d <= 0) {
+	d, _ := timetable.Length(text)
+	if text != "" && d == 0 {
 		l.Fault(l.yurt.find(attribute), `Write it like "90s" or "10m".`, "%s must be a duration above zero", attribute)
 	}
 	return d

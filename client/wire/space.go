@@ -120,10 +120,13 @@ type Exec struct {
 
 // ExecResult is what a command did.
 type ExecResult struct {
-	ExitCode  int    `json:"exit_code"`
-	Stdout    string `json:"stdout"`
-	Stderr    string `json:"stderr"`
-	Truncated bool   `json:"truncated,omitempty" doc:"A stream passed 16 MiB, and the rest was dropped. The CLI has no such limit."`
+	ExitCode int    `json:"exit_code"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	// JSON text cannot hold other bytes than UTF-8's.
+	StdoutBase64 []byte `json:"stdout_base64,omitempty" doc:"The exact bytes, if they are not UTF-8."`
+	StderrBase64 []byte `json:"stderr_base64,omitempty" doc:"The exact bytes, if they are not UTF-8."`
+	Truncated    bool   `json:"truncated,omitempty" doc:"A stream passed 16 MiB, and the rest was dropped. The CLI has no such limit."`
 }
 
 // HostKey is the SSH host key of one space. It never changes.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -120,4 +121,12 @@ type Grant struct {
 // Diff compares two versions of a template.
 type Diff struct {
 	Diff string `json:"diff" doc:"In the unified format; empty if they are the same."`
+}
+
+// Preset returns the preset of that name, or an empty one.
+func (t Template) Preset(name string) Preset {
+	if at := slices.IndexFunc(t.Presets, func(p Preset) bool { return p.Name == name }); at >= 0 {
+		return t.Presets[at]
+	}
+	return Preset{}
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -66,3 +67,15 @@ func (p Plan) Effect() string {
 	}
 	return "The space stays stopped, and has these changes from its next start."
 }
+
+// ValueText is a value as a person would type it: a string as it is, nothing for null, and JSON for the rest.
+func ValueText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+// FullName is NAME@OWNER, which means the same space whoever types it.
+func (s Space) FullName() string { return s.Name + "@" + s.Owner }

@@ -70,7 +70,7 @@ func (s *Service) examine(ctx context.Context, who model.Actor) (e *exam, err er
 		return nil, err
 	}
 	e = &exam{Service: s, cures: map[string]cure{}, orphanUsing: map[string]*nomad.HeldJob{}}
-	if e.spaces, err = s.DB.Read(ctx).Spaces(model.SpaceFilter{}); err != nil {
+	if e.spaces, err = s.DB.Read(ctx).Spaces(model.SpaceFilter{WithUnowned: true}); err != nil {
 		return nil, err
 	}
 	if e.volumes, err = s.DB.Read(ctx).Volumes(model.VolumeFilter{}); err != nil {

@@ -76,6 +76,9 @@ func (e *exam) checkDeletions() {
 		if space.Wanted != model.WantDeleted || !space.IsRetrying() && time.Since(space.WantedAt) < patience {
 			continue
 		}
+		if len(space.Lost) > 0 {
+			continue // its node is the finding, and abandoning it would lift the hold on its disks
+		}
 		e.found(space.ID, wire.Finding{
 			Kind: wire.StuckDeletion, Title: fmt.Sprintf("The deletion of space %s does not finish", space.FullName()), Detail: space.Reason,
 			Remedy: "Mend what it waits for, and the deletion finishes by itself. If that cannot be done, abandon the space.",

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/render"
+	"github.com/yurt-spaces/yurt/internal/timetable"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -82,8 +82,8 @@ func (s *Service) Drain(ctx context.Context, who model.Actor, ref string, drain 
 	if err := s.mayChange(who); err != nil {
 		return wire.NodeImpact{}, err
 	}
-	deadline, err := time.ParseDuration(cmp.Or(strings.TrimSpace(drain.Deadline), defaultDeadline))
-	if err != nil || deadline <= 0 {
+	deadline, _ := timetable.Length(cmp.Or(strings.TrimSpace(drain.Deadline), defaultDeadline))
+	if deadline == 0 {
 		return wire.NodeImpact{}, wire.FieldErrors{"deadline": "must be a length of time, such as 30m or 2h"}
 	}
 	node, err := s.Get(ctx, who, ref)
@@ -140,7 +140,7 @@ func (s *Service) Remove(ctx context.Context, who model.Actor, ref string) (wire
 		return impact.NodeImpact, err
 	}
 	return impact.NodeImpact, s.record(ctx, who, s.Nomad.RemoveNode(ctx, node.ID), func(tx *model.Tx) error {
-		if err := tx.RetireWarmSpaces(node.ID); err != nil {
+		if err := errors.Join(tx.RetireWarmSpaces(node.ID), tx.WriteOffLostAllocs(node.ID)); err != nil {
 			return err
 		}
 		for _, tenant := range tenants {

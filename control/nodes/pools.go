@@ -49,6 +49,7 @@ func (s *Service) Pools(ctx context.Context, who model.Actor) ([]wire.NodePool, 
 }
 
 func (s *Service) pool(ctx context.Context, who model.Actor, name string) (wire.NodePool, error) {
+	s.surveys.outdated.Store(true) // a change rests on it
 	pools, err := s.Pools(ctx, who)
 	if at := slices.IndexFunc(pools, func(pool wire.NodePool) bool { return pool.Name == name }); at >= 0 {
 		return pools[at], nil

@@ -1,6 +1,7 @@
 // Package pools keeps spaces started and unowned, so that creating one takes no start.
 // It only adds and discards such spaces: the reconciler runs them like any other, and
 // package spaces claims them. It never touches a space that has an owner.
+// A server that takes up the pools doubts their spaces before its reconciler runs, until each agent vouches for its own.
 package pools
 
 import (

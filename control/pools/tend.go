@@ -26,7 +26,6 @@ const (
 	startsAtOnce = 8
 
 	longestReason = 2000
-	quotedLines   = 5
 )
 
 // Run keeps every pool full of current spaces, until ctx ends.
@@ -179,8 +178,7 @@ func (s *Service) causeOfDeath(ctx context.Context, space *model.Space) string {
 		return reason
 	}
 	for _, task := range slices.Sorted(maps.Keys(logs)) {
-		lines := strings.Split(strings.TrimSpace(logs[task]), "\n")
-		reason += "\n" + strings.Join(lines[max(len(lines)-quotedLines, 0):], "\n")
+		reason += "\n" + plain.LastLines(logs[task])
 	}
 	return reason
 }

@@ -117,12 +117,9 @@ func (f facts) ended() bool { return f.outage == nil && (f.job.Foreign || f.job.
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 
 // overdue counts from the render, which follows the end of the previous run. It leaves
-// out time without Nomad, and the start-up script, which has a limit of its own.
+// out time without Nomad, and time with an agent, whose scripts have limits of their own.
 func (f facts) overdue() bool {
-	since := f.renderedAt
-	if f.reachableSince.After(since) {
-		since = f.reachableSince
-	}
+	since := model.Latest(f.renderedAt, model.Latest(f.reachableSince, f.agent.Since))
 	return f.rendered && !f.wasReady() && !f.agent.Connected && f.now.Sub(since) > f.setup.StartLimit()
 }
 

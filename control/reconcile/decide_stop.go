@@ -30,7 +30,7 @@ func atRest(f facts) step {
 	switch {
 	case f.space.Failure != "":
 		return showing(wire.Failed, "%s", f.space.Failure)
-	case f.space.State == wire.Stopped:
+	case f.space.State == wire.Stopped && !f.space.IsRetrying():
 		return showing(wire.Stopped, "%s", f.space.Reason)
 	}
 	return showing(wire.Stopped, "%s", cmp.Or(f.space.StopReason, "Stopped on request"))

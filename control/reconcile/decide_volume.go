@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"slices"
+	"time"
 
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
@@ -11,8 +12,9 @@ import (
 type volumeAction int
 
 const (
-	rest volumeAction = iota
-	hold              // something else must happen first
+	rest   volumeAction = iota
+	hold                // something else must happen first
+	linger              // it is erased, but may reappear
 	create
 	grow
 	takeSnapshot
@@ -24,20 +26,22 @@ const (
 type volumeStep struct {
 	action   volumeAction
 	snapshot model.Snapshot
-	trouble  string // why it holds
+	trouble  string // why it holds or lingers
 }
 
 // decideVolume is decide for a volume. It is a pure function.
-func decideVolume(volume *model.Volume, state nomad.VolumeState) volumeStep {
+func decideVolume(volume *model.Volume, state nomad.VolumeState, now time.Time) volumeStep {
 	next := nextForVolume(volume, state.Claimed)
 	switch {
 	case next.action == rest, next.action == erase && volume.Registered:
 	case next.action == forget && state.Exists:
 		// The record may be behind, as in a database restored from a backup, and the volume full of work.
 		return volumeStep{action: create}
-	case next.action == forget && volume.Attempted:
+	case next.action == forget && volume.Attempted():
 		return volumeStep{action: create} // or the plugin may keep storage that nobody can see
 	case next.action == forget:
+	case next.action == erase && !volume.Created() && !state.Exists && volume.MayReappear(now):
+		return volumeStep{action: linger, trouble: "It holds no data. Waiting until no earlier request to create it can reach its storage plugin"}
 	case next.action == erase && state.Claimed:
 		return volumeStep{action: hold, trouble: "Waiting for it to be released"}
 	case next.action == erase && !state.Exists && len(volume.Snapshots) == 0:

@@ -12,13 +12,14 @@ import (
 func TestDecideVolume(t *testing.T) {
 	type volume = model.Volume
 	var (
-		missing, there = nomad.VolumeState{}, nomad.VolumeState{Exists: true}
-		claimed        = nomad.VolumeState{Exists: true, Claimed: true}
-		noPlugin       = nomad.VolumeState{Exists: true, Unready: "no plugin"}
-		nothing        = nomad.VolumeState{Unready: "no plugin"}
-		detached       = new(time.Now())
-		ready, pending = []model.Snapshot{{Ready: true}}, []model.Snapshot{{}}
-		unwanted       = []model.Snapshot{{Ready: true, Erasing: true}}
+		missing, there       = nomad.VolumeState{}, nomad.VolumeState{Exists: true}
+		claimed              = nomad.VolumeState{Exists: true, Claimed: true}
+		noPlugin             = nomad.VolumeState{Exists: true, Unready: "no plugin"}
+		nothing              = nomad.VolumeState{Unready: "no plugin"}
+		now                  = time.Now()
+		detached, past, soon = &now, &now, new(now.Add(time.Minute))
+		ready, pending       = []model.Snapshot{{Ready: true}}, []model.Snapshot{{}}
+		unwanted             = []model.Snapshot{{Ready: true, Erasing: true}}
 	)
 	for rule, tc := range map[string]struct {
 		volume volume
@@ -33,9 +34,12 @@ func TestDecideVolume(t *testing.T) {
 		"nor by growing it":                             {volume{NomadID: "v", WantedSize: 2}, missing, hold},
 		"a detached one is kept":                        {volume{NomadID: "v", DetachedAt: detached}, there, rest},
 		"unless it never existed":                       {volume{DetachedAt: detached}, nothing, forget},
-		"one that its plugin may have made is recorded": {volume{DetachedAt: detached, Attempted: true}, nothing, create},
+		"one that its plugin may have made is recorded": {volume{DetachedAt: detached, AttemptedUntil: past}, nothing, create},
 		"one that exists unrecorded is recorded":        {volume{DetachedAt: detached}, there, create},
 		"an unused one is erased on request":            {volume{NomadID: "v", Erasing: true}, there, erase},
+		"its data goes although it may reappear":        {volume{NomadID: "v", Erasing: true, AttemptedUntil: soon}, there, erase},
+		"but then it stays on record":                   {volume{Erasing: true, AttemptedUntil: soon}, missing, linger},
+		"to be erased once more":                        {volume{Erasing: true, AttemptedUntil: past}, missing, erase},
 		"a claimed one is not":                          {volume{NomadID: "v", Erasing: true}, claimed, hold},
 		"erasing waits for the plugin":                  {volume{NomadID: "v", Erasing: true}, noPlugin, hold},
 		"unless there is nothing to erase":              {volume{NomadID: "v", Erasing: true}, nothing, erase},
@@ -48,7 +52,7 @@ func TestDecideVolume(t *testing.T) {
 		"one that will not go holds up no new snapshot": {volume{NomadID: "v", Snapshots: append(unwanted, pending...)}, there, takeSnapshot},
 		"a failed snapshot is not tried again":          {volume{NomadID: "v", Snapshots: []model.Snapshot{{Failure: "full"}}}, there, rest},
 	} {
-		if got := decideVolume(&tc.volume, tc.state); got.action != tc.want || (got.action == hold) != (got.trouble != "") {
+		if got := decideVolume(&tc.volume, tc.state, now); got.action != tc.want || (got.action == hold || got.action == linger) != (got.trouble != "") {
 			t.Errorf("%s: got %+v, want action %d", rule, got, tc.want)
 		}
 	}

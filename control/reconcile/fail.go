@@ -14,8 +14,6 @@ import (
 
 const (
 	savedLogBytes = 32 << 10 // of each stream of each task
-	quotedLines   = 5
-	quotedBytes   = 800
 	logPatience   = time.Second
 )
 
@@ -24,7 +22,7 @@ func (r *Reconciler) fail(ctx context.Context, f facts, reason string) error {
 	logs := r.fetchLogs(ctx, f)
 	reason = plain.Text(reason, longestReason)
 	if alloc := f.job.Alloc; alloc != nil && alloc.Phase == nomad.AllocEnded {
-		if lines := lastLines(logs[alloc.FailedTask]); lines != "" {
+		if lines := plain.LastLines(logs[alloc.FailedTask]); lines != "" {
 			reason += "\n" + lines
 		}
 	}
@@ -70,10 +68,4 @@ func (r *Reconciler) fetchLog(ctx context.Context, log nomad.Log, patience time.
 			return text.String()
 		}
 	}
-}
-
-func lastLines(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	text := strings.Join(lines[max(len(lines)-quotedLines, 0):], "\n")
-	return strings.ToValidUTF8(text[max(len(text)-quotedBytes, 0):], "")
 }

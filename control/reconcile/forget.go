@@ -49,5 +49,9 @@ func (r *Reconciler) clearAway(ctx context.Context, spaceID string) (again time.
 	case !job.Quiet():
 		return sweepInterval, nil // an event usually comes sooner
 	}
-	return 0, r.Nomad.Purge(ctx, ref)
+	// Once the job is gone, nothing would lead another server back to its secrets.
+	if err := r.release(ctx, spaceID, stone.Namespace, stone.SecretPaths); err != nil {
+		return never, err
+	}
+	return never, r.Nomad.Purge(ctx, ref)
 }

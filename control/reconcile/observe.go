@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
@@ -82,37 +80,34 @@ func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]
 		if err != nil {
 			return nil, err
 		}
-		if states[i], err = r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID); err != nil {
+		if states[i], err = r.observeVolume(ctx, volume, spec, space.ID); err != nil {
 			return nil, fmt.Errorf("reading volume %q: %w", volume.Name, err)
-		}
-		if volume.Scope != wire.PerSpace && forOneNode(spec) {
-			writer, err := r.silentWriter(ctx, volume.ID)
-			if err != nil {
-				return nil, err
-			}
-			states[i].Unready = cmp.Or(writer, states[i].Unready)
 		}
 	}
 	return states, nil
 }
 
+// observeVolume takes a volume for unready while a space other than the asker
+// may still have it mounted, although Nomad has released that space's claim.
+func (r *Reconciler) observeVolume(ctx context.Context, volume model.Volume, spec templates.Volume, askerID string) (nomad.VolumeState, error) {
+	state, err := r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID)
+	if err != nil || !state.Exists || !forOneNode(spec) {
+		return state, err
+	}
+	spaces, err := r.DB.Read(ctx).SpacesWithLostAllocs()
+	for _, space := range spaces {
+		for _, lost := range space.Lost {
+			if space.ID != askerID && slices.Contains(lost.Sources, volume.Source) {
+				state.Unready = fmt.Sprintf("space %s may still be writing to it on node %s, which is out of contact", space.FullName(), lost.Node)
+			}
+		}
+	}
+	return state, err
+}
+
 func forOneNode(spec templates.Volume) bool {
 	return spec.Type == nomad.CSIVolume &&
 		!slices.ContainsFunc(spec.Capabilities, func(c templates.Capability) bool { return strings.HasPrefix(c.AccessMode, "multi-node") })
-}
-
-// silentWriter names a space that may still have a volume mounted, although Nomad has released its claim.
-func (r *Reconciler) silentWriter(ctx context.Context, volumeID string) (string, error) {
-	volume, err := r.DB.Read(ctx).Volume(volumeID)
-	if err != nil {
-		return "", err
-	}
-	for _, user := range volume.Spaces {
-		if len(user.Lost) > 0 {
-			return fmt.Sprintf("space %s may still be writing to it on node %s, which is out of contact", user.FullName(), user.Lost[0].Node), nil
-		}
-	}
-	return "", nil
 }
 
 // otherHolders names the other spaces that have a space's volumes, for as long as it waits for those.

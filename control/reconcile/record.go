@@ -34,7 +34,9 @@ func (r *Reconciler) record(ctx context.Context, f facts, next step) error {
 	}
 	moved := space.State != f.space.State || space.Reason != f.space.Reason
 	release := f.reserved && f.ended()
-	if !moved && !release && len(notices) == 0 && space.AllocID == f.space.AllocID && space.NodePool == f.space.NodePool && slices.Equal(space.Lost, f.space.Lost) {
+	samePlace := space.AllocID == f.space.AllocID && space.NodePool == f.space.NodePool &&
+		slices.EqualFunc(space.Lost, f.space.Lost, func(a, b model.LostAlloc) bool { return a.ID == b.ID })
+	if !moved && !release && len(notices) == 0 && samePlace {
 		return nil
 	}
 	err := r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return save(tx, &space, notices, moved, release) })

@@ -16,7 +16,7 @@ func (r *Reconciler) takeSnapshot(ctx context.Context, v heldVolume, snapshot mo
 		return err
 	}
 	if err == nil && !taken.Ready && taken.ID == snapshot.ProviderID {
-		return nil // no news, and a write would wake this pass without a pause
+		return nil // no news
 	}
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
 		return errors.Join(clearTrouble(tx, v), tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) {
@@ -38,9 +38,6 @@ func (r *Reconciler) condemn(ctx context.Context, v heldVolume, snapshot model.S
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
 		if needed, err := tx.SnapshotNeeded(snapshot.ID); err != nil || needed {
 			return cmp.Or(err, fmt.Errorf("a volume is still being made from snapshot %q", snapshot.Name))
-		}
-		if snapshot.Erasing {
-			return nil // announcing it again would wake this pass without a pause
 		}
 		return tx.EditSnapshot(v.Volume, snapshot.ID, func(snapshot *model.Snapshot) { snapshot.Erasing = true })
 	})

@@ -34,7 +34,7 @@ func (r *Reconciler) withVolume(ctx context.Context, id string, use func(heldVol
 	if v.spec, err = render.SpecOf(*v.Volume); err != nil {
 		return err
 	}
-	if v.state, err = r.Nomad.ObserveVolume(ctx, render.RefOf(*v.Volume), v.spec.PluginID); err != nil {
+	if v.state, err = r.observeVolume(ctx, *v.Volume, v.spec, ""); err != nil {
 		return err
 	}
 	return use(v)
@@ -50,9 +50,11 @@ func (r *Reconciler) volumePass(ctx context.Context, id string) (again time.Dura
 	}
 	trouble := ""
 	err = r.withVolume(ctx, id, func(v heldVolume) error {
-		switch next := decideVolume(v.Volume, v.state); next.action {
+		switch next := decideVolume(v.Volume, v.state, time.Now()); next.action {
 		case hold:
 			again, trouble = slowestPoll/4, next.trouble
+		case linger:
+			again, trouble = never, next.trouble // the sweep comes back to it
 		case create:
 			if err := r.create(ctx, v, ""); !v.Unneeded() || !hopeless(err) {
 				return err
@@ -91,57 +93,6 @@ func (r *Reconciler) secretsOf(ctx context.Context, v heldVolume) (map[string]st
 	return r.Values.Reveal(ctx, v.OwnerID, nomad.SecretsIn(v.spec.Secrets))
 }
 
-// create makes a volume, if it is a host volume on the given node or any.
-func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) error {
-	if v.Created() {
-		return nil
-	}
-	if !v.state.Exists {
-		if v.spec.NodeID == "" {
-			v.spec.NodeID = nodeID
-		}
-		var err error
-		if v.state.ID, err = r.createInNomad(ctx, v); err != nil {
-			return err
-		}
-		v.state.Size = v.WantedSize
-	}
-	return r.editVolume(ctx, v.ID, func(volume *model.Volume) {
-		volume.NomadID, volume.Size, volume.SnapshotID, volume.Trouble = v.state.ID, v.state.Size, nil, ""
-	})
-}
-
-func (r *Reconciler) createInNomad(ctx context.Context, v heldVolume) (id string, err error) {
-	if v.SnapshotID != nil {
-		snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
-		if err != nil {
-			return "", err
-		}
-		v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
-	}
-	triedBefore := v.Attempted
-	secrets, err := r.secretsOf(ctx, v)
-	if err == nil {
-		err = r.markAttempt(ctx, &v, v.state.Type == nomad.CSIVolume)
-	}
-	if err != nil {
-		return "", err
-	}
-	if id, err = r.Nomad.CreateVolume(ctx, v.state.VolumeRef, v.spec, secrets); err != nil {
-		err = errors.Join(fmt.Errorf("creating volume %q: %w", v.Name, err), r.markAttempt(ctx, &v, triedBefore || v.Attempted && !hopeless(err)))
-	}
-	return id, err
-}
-
-// markAttempt comes before the call, since this server may not live to see the reply.
-func (r *Reconciler) markAttempt(ctx context.Context, v *heldVolume, attempted bool) error {
-	if v.Attempted == attempted {
-		return nil
-	}
-	v.Attempted = attempted
-	return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Attempted = attempted })
-}
-
 // grow gives up on a refusal, unless the volume is in use: some plugins grow only those that are not.
 func (r *Reconciler) grow(ctx context.Context, v heldVolume) error {
 	secrets, err := r.secretsOf(ctx, v)
@@ -156,7 +107,7 @@ func (r *Reconciler) grow(ctx context.Context, v heldVolume) error {
 	case v.state.Claimed:
 		return fmt.Errorf("it may grow once its space is stopped: %w", err)
 	}
-	trouble := plain.Text(fmt.Sprintf("Volume %q could not grow to %s: %v", v.Name, render.Size(v.WantedSize), err), longestReason)
+	trouble := plain.Text(fmt.Sprintf("Volume %q could not grow to %s: %v", v.Name, wire.SizeText(v.WantedSize), err), longestReason)
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error {
 		return tx.EditVolume(v.ID, func(volume *model.Volume) (err error) {
 			volume.WantedSize, volume.Trouble = volume.Size, trouble
@@ -166,32 +117,6 @@ func (r *Reconciler) grow(ctx context.Context, v heldVolume) error {
 			return err
 		})
 	})
-}
-
-// erase destroys a volume with its snapshots, and forgets it. Registered storage is only forgotten.
-func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
-	if v.Detached() && !v.Erasing {
-		return nil // its space let go of it after the deletion's pass began
-	}
-	for _, snapshot := range v.Snapshots {
-		if err := r.eraseSnapshot(ctx, v, snapshot); err != nil {
-			return err
-		}
-	}
-	// Only creating it again gives Nomad the means to erase what the plugin may have made.
-	if v.Attempted {
-		if err := r.create(ctx, v, ""); hopeless(err) {
-			r.Log.Warn("a storage plugin may keep a volume that Nomad never registered", "volume", v.Source, "error", err)
-		} else if err != nil {
-			return err
-		}
-	}
-	if !v.Registered {
-		if err := r.Nomad.DeleteVolume(ctx, v.state.VolumeRef); err != nil {
-			return fmt.Errorf("erasing volume %q: %w", v.Name, err)
-		}
-	}
-	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveVolume(v.Volume) })
 }
 
 // forgetUnneeded looks again, since a space may have taken the volume back meanwhile.

@@ -81,15 +81,16 @@ func (r *Reconciler) sweep(ctx context.Context, seen map[string]uint64) map[stri
 		return seen // each agent wakes its space as it arrives, and a later sweep finds the rest
 	}
 
-	revisions := map[string]uint64{}
+	revisions, unread := map[string]uint64{}, map[string]bool{}
 	for _, namespace := range namespaces {
 		listed, err := r.Nomad.JobRevisions(ctx, namespace)
-		if err != nil {
-			listed = seen // no evidence of any change
-		}
+		unread[namespace] = err != nil
 		maps.Copy(revisions, listed)
 	}
 	for _, space := range spaces {
+		if unread[space.Namespace] {
+			revisions[space.ID] = seen[space.ID] // no evidence of any change
+		}
 		if revisions[space.ID] != seen[space.ID] || seen == nil && space.Wanted == model.WantRunning {
 			r.Wake(space.ID)
 		}

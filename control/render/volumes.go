@@ -42,22 +42,19 @@ func (u Use) Describe() wire.VolumeFate {
 	detail := map[wire.Fate]string{
 		wire.Kept:     "is kept as it is",
 		wire.Created:  "is created empty",
-		wire.Grown:    fmt.Sprintf("grows from %s to %s", Size(u.Size), Size(u.WantedSize)),
+		wire.Grown:    fmt.Sprintf("grows from %s to %s", wire.SizeText(u.Size), wire.SizeText(u.WantedSize)),
 		wire.Attached: fmt.Sprintf("is the existing volume %s, attached with its data", u.ID),
 		wire.Restored: "is made from the snapshot",
 		wire.Adopted:  fmt.Sprintf("is %s, which from now on is erased with the space", u.Source),
 	}[u.Fate]
 	if u.Growing() && u.Fate != wire.Grown {
-		detail += fmt.Sprintf("; it grows from %s to %s", Size(u.Size), Size(u.WantedSize))
+		detail += fmt.Sprintf("; it grows from %s to %s", wire.SizeText(u.Size), wire.SizeText(u.WantedSize))
 	}
 	if u.Created() && u.Asked > 0 && u.Asked < u.Size {
-		detail += fmt.Sprintf("; it stays at %s although the template asks for %s", Size(u.Size), Size(u.Asked))
+		detail += fmt.Sprintf("; it stays at %s although the template asks for %s", wire.SizeText(u.Size), wire.SizeText(u.Asked))
 	}
 	return wire.VolumeFate{Name: u.Name, Fate: u.Fate, Detail: detail}
 }
-
-// Size writes a number of bytes for people.
-func Size(bytes int64) string { return wire.SizeText(bytes) }
 
 // planVolumes finds the volume behind each spec and each shared source of a rendered job.
 func (r *Renderer) planVolumes(ctx context.Context, space *model.Space, specs []templates.Volume, result *Result, options Options) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
@@ -77,6 +78,7 @@ func (s *Service) Exec(ctx context.Context, who model.Actor, ref string, request
 	}
 	return wire.ExecResult{
 		ExitCode: code, Stdout: stdout.text.String(), Stderr: stderr.text.String(), Truncated: stdout.cut || stderr.cut,
+		StdoutBase64: stdout.unlessText(), StderrBase64: stderr.unlessText(),
 	}, err
 }
 
@@ -91,4 +93,11 @@ func (c *cappedText) Write(p []byte) (int, error) {
 	c.cut = c.cut || len(p) > room
 	c.text.Write(p[:min(len(p), room)])
 	return len(p), nil
+}
+
+func (c *cappedText) unlessText() []byte {
+	if utf8.ValidString(c.text.String()) {
+		return nil
+	}
+	return []byte(c.text.String())
 }

@@ -192,7 +192,7 @@ func (s *Service) checkSizes(ctx context.Context, source *templates.Template, u 
 			}
 		}
 		if use.Created() && use.Asked < use.Size && use.Asked < s.askedWith(ctx, source, u.after, carried, use.Name) {
-			return model.Errorf(model.ErrInvalid, "volume %q has %s and cannot shrink to %s", use.Name, render.Size(use.Size), render.Size(use.Asked))
+			return model.Errorf(model.ErrInvalid, "volume %q has %s and cannot shrink to %s", use.Name, wire.SizeText(use.Size), wire.SizeText(use.Asked))
 		}
 	}
 	return nil

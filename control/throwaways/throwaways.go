@@ -14,6 +14,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/access"
 	"github.com/yurt-spaces/yurt/control/live"
 	"github.com/yurt-spaces/yurt/control/spaces"
+	"github.com/yurt-spaces/yurt/internal/timetable"
 	"github.com/yurt-spaces/yurt/model"
 )
 
@@ -37,8 +38,8 @@ func (s *Service) Begin(ctx context.Context, who model.Actor, request wire.NewTh
 	if err := mayRun(who); err != nil {
 		return wire.Throwaway{}, err
 	}
-	timeout, err := time.ParseDuration(cmp.Or(request.Timeout, defaultTimeout))
-	if err != nil || timeout <= 0 || timeout > longestTimeout {
+	timeout, _ := timetable.Length(cmp.Or(request.Timeout, defaultTimeout))
+	if timeout == 0 || timeout > longestTimeout {
 		return wire.Throwaway{}, wire.FieldErrors{"timeout": "must be a duration such as 90s or 2h, above 0 and at most 168h"}
 	}
 	record := &model.Throwaway{

@@ -94,7 +94,7 @@ func (s *Service) Grow(ctx context.Context, who model.Actor, ref string, growth 
 	}
 	return s.change(ctx, who, ref, func(_ *model.Tx, volume *model.Volume) error {
 		if int64(bytes) < volume.Size {
-			return wire.FieldErrors{"size": fmt.Sprintf("%s is below its %s, and a volume cannot shrink", render.Size(int64(bytes)), render.Size(volume.Size))}
+			return wire.FieldErrors{"size": fmt.Sprintf("%s is below its %s, and a volume cannot shrink", wire.SizeText(int64(bytes)), wire.SizeText(volume.Size))}
 		}
 		volume.WantedSize, volume.Trouble = int64(bytes), ""
 		return refuseIf(volume, "grow", abilities.NoGrowth)

@@ -20,3 +20,11 @@ func Text(text string, limit int) string {
 	}, escapeSequence.ReplaceAllString(text, ""))
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
+
+// LastLines returns the end of a log, short enough to quote in a reason.
+func LastLines(log string) string {
+	const mostLines, mostBytes = 5, 800
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	text := strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
+	return strings.ToValidUTF8(text[max(len(text)-mostBytes, 0):], "")
+}

@@ -18,7 +18,7 @@ const (
 
 var (
 	// time.ParseDuration knows neither days nor words.
-	amount = regexp.MustCompile(`(\d+(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?`)
+	amount = regexp.MustCompile(`(\d+(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|ms|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?`)
 	units  = map[byte]time.Duration{'w': 7 * day, 'd': day, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
 )
 
@@ -28,18 +28,31 @@ func ParseDuration(text string) (time.Duration, error) {
 	if text = tidy(text); isOff(text) {
 		return 0, nil
 	}
-	if text == "" || len(text) > longestText || amount.ReplaceAllString(text, "") != "" {
+	length, valid := Length(text)
+	if !valid {
 		return 0, errors.New(`must be a duration such as "30m", "2h" or "7d", or "off"`)
 	}
-	seconds := 0.0
-	for _, part := range amount.FindAllStringSubmatch(text, -1) {
-		number, _ := strconv.ParseFloat(part[1], 64) // the pattern admits only numbers
-		seconds += number * units[part[2][0]].Seconds()
-	}
-	if seconds < Shortest.Seconds() || seconds > Longest.Seconds() {
+	if length < Shortest || length > Longest {
 		return 0, fmt.Errorf("must be between %s and %s", Format(Shortest), Format(Longest))
 	}
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second), nil
+	return length.Round(time.Second), nil
+}
+
+// Length is ParseDuration for a limit that cannot be off, and has bounds of its own.
+func Length(text string) (length time.Duration, valid bool) {
+	if text = tidy(text); text == "" || len(text) > longestText || amount.ReplaceAllString(text, "") != "" {
+		return 0, false
+	}
+	sum := 0.0
+	for _, part := range amount.FindAllStringSubmatch(text, -1) {
+		number, _ := strconv.ParseFloat(part[1], 64) // the pattern admits only numbers
+		unit := units[part[2][0]]
+		if part[2] == "ms" {
+			unit = time.Millisecond
+		}
+		sum += number * float64(unit)
+	}
+	return time.Duration(min(sum, float64(2*Longest))), true // more would overflow
 }
 
 // Format writes a duration to the second, as ParseDuration reads it.

@@ -122,3 +122,11 @@ func TestPolicyBoundsAnEarlierChoice(t *testing.T) {
 		t.Errorf("a fixed start gave %q and %q", other, off)
 	}
 }
+
+func TestALengthHasNoBounds(t *testing.T) {
+	for typed, want := range map[string]time.Duration{"50ms": 50 * time.Millisecond, "10 min": 10 * time.Minute, "1d": day, "off": 0, "-1s": 0} {
+		if got, valid := Length(typed); got != want || valid != (want > 0) {
+			t.Errorf("%q: got %v, %v; want %v", typed, got, valid, want)
+		}
+	}
+}
