@@ -22,6 +22,9 @@ const longestProblem = 4 << 20
 // ErrUnreachable is the kind of a call that got no answer.
 var ErrUnreachable = errors.New("cannot reach Yurt")
 
+// A redirect would turn a change into a GET, whose success would pass for the change's.
+var unredirected = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
 // Client calls one server as one user.
 type Client struct {
 	URL   string // of the server, without /api/v1
@@ -77,7 +80,7 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 		return nil, err
 	}
 	request.Header = header
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := unredirected.Do(request)
 	if err != nil {
 		return nil, c.unreachable(errors.Unwrap(err))
 	}
@@ -85,6 +88,10 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 		return reply.Body, nil
 	}
 	defer reply.Body.Close()
+	if to, err := reply.Location(); err == nil {
+		detail := fmt.Sprintf("%s redirects to %s://%s; if Yurt is there, use that address", c.URL, to.Scheme, to.Host)
+		return nil, &wire.Problem{Status: reply.StatusCode, Detail: detail}
+	}
 	text, _ := io.ReadAll(io.LimitReader(reply.Body, longestProblem)) // the status will do if this fails
 	return nil, c.problem(reply.StatusCode, text)
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/yurt-spaces/yurt/internal/await"
 )
 
 func TestCLILogin(t *testing.T) {
@@ -83,8 +86,14 @@ func TestCLILifeOfASpace(t *testing.T) {
 	if err := json.Unmarshal([]byte(me.CLI(t, "list", "--json", "--template", template)), &listed); err != nil || len(listed) != 1 || listed[0].State != "running" {
 		t.Errorf("listed %+v: %v", listed, err)
 	}
-	wantText(t, me.CLI(t, "__complete", "stop", "a"), "api\trunning")
-	wantText(t, me.CLI(t, "__complete", "create", "x", "--template", template, "--var", ""), "note=")
+	for want, words := range map[string][]string{"api\trunning": {"stop", "a"}, "note=": {"create", "x", "--template", template, "--var", ""}} {
+		await.Until(t, "the completion comes within its time limit", func() error {
+			if got := me.CLI(t, append([]string{"__complete"}, words...)...); !strings.Contains(got, want) {
+				return fmt.Errorf("it is %q, want %q", got, want)
+			}
+			return nil
+		})
+	}
 
 	wantExit(t, me.Command(t, "logs", "api", "--failed"), 0, "No output is kept")
 	wantOutput(t, me.Command(t, "stop", "api"), "api is stopped\n")
@@ -121,6 +130,24 @@ func TestCLIPrompts(t *testing.T) {
 	create.Answer(t, "size (", "4")
 	create.Expect(t, "api is stopped")
 	wantText(t, me.CLI(t, "show", "api"), "size = 4")
+
+	again := onTerminal(t, me.Command(t, "create", "not a name", "--no-start"))
+	again.Answer(t, "Template [", template)
+	again.Answer(t, "size (", "3")
+	again.Answer(t, "Name: ", "second")
+	again.Expect(t, "second is stopped")
+	wantText(t, me.CLI(t, "show", "second"), "size = 3")
+	me.CLI(t, "delete", "second", "--yes")
+
+	paste := onTerminal(t, me.Command(t, "secret", "set", "key"))
+	paste.Answer(t, "Value of key", "-----BEGIN KEY-----\rprivate\r-----END KEY-----")
+	if paste.Expect(t, "more than one line"); paste.Code() != 1 {
+		t.Errorf("a paste of several lines gave exit code %d", paste.Code())
+	}
+	typed := onTerminal(t, me.Command(t, "secret", "set", "key"))
+	if typed.Answer(t, "Value of key", "one line"); typed.Code() != 0 {
+		t.Errorf("one line gave exit code %d", typed.Code())
+	}
 
 	me.CLI(t, "create", "stored", "-t", "shell", "--no-start")
 	wantExit(t, me.Command(t, "delete", "stored"), 1, "erases the data in its volumes:\n  home\n")

@@ -68,6 +68,9 @@ func TestEverythingWorksOverTLS(t *testing.T) {
 	ca, dashboard := newAuthority(t), x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	ca.issue(t, "dashboard", 2, dashboard)
 	ca.issue(t, "apps", 3, x509.Certificate{DNSNames: []string{"*.apps.localhost"}})
+	for _, name := range []string{"apps.pem", "apps.key"} { // as Notepad saves them
+		check(t, os.WriteFile(ca.file(name), append([]byte("\ufeff"), must(os.ReadFile(ca.file(name)))(t)...), 0o600))
+	}
 	me := startInstalled(t, yurtProgram(t), serverOptions{Env: clusterForSpaces(t, nomadtest.Options{}).Env(), Flags: []string{
 		"--namespace", nomadtest.SpacesNamespace, "--apps-domain", "apps.localhost", "--agent-ca", ca.file("root.pem"),
 		"--tls-cert", ca.file("dashboard.pem"), "--tls-key", ca.file("dashboard.key"), "--tls-cert", ca.file("apps.pem"), "--tls-key", ca.file("apps.key"),

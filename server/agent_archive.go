@@ -22,6 +22,7 @@ import (
 	"github.com/natefinch/atomic"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/yurt-spaces/yurt/internal/saved"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
 )
@@ -92,14 +93,14 @@ func (c Config) agentDelivery(serverURL string) (nomad.AgentDelivery, error) {
 		delivery.ServerURL = agentURL.String()
 	}
 	if c.AgentCAFile != "" {
-		roots, err := os.ReadFile(c.AgentCAFile)
+		roots, err := saved.File(c.AgentCAFile)
 		if err != nil {
 			return delivery, fmt.Errorf("--agent-ca: %w", err)
 		}
-		if !x509.NewCertPool().AppendCertsFromPEM(roots) { // no agent would start
+		if !x509.NewCertPool().AppendCertsFromPEM([]byte(roots)) { // no agent would start
 			return delivery, fmt.Errorf("--agent-ca: %s holds no PEM certificate", c.AgentCAFile)
 		}
-		delivery.CA = string(roots)
+		delivery.CA = roots
 	}
 	return delivery, nil
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -48,7 +49,7 @@ type Config struct {
 }
 
 func (c Config) namespaces() []string {
-	namespaces := []string{cmp.Or(c.Namespace, "default")}
+	namespaces := []string{cmp.Or(strings.TrimSpace(c.Namespace), "default")}
 	for _, namespace := range c.AllowedNamespaces {
 		if namespace = strings.TrimSpace(namespace); namespace != "" && !slices.Contains(namespaces, namespace) {
 			namespaces = append(namespaces, namespace)
@@ -63,9 +64,14 @@ func (c Config) listenAddress() (*net.TCPAddr, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--listen must look like 127.0.0.1:7420: %w", err)
 	}
-	behindProxy := len(c.TrustedProxies) > 0 && strings.HasPrefix(strings.ToLower(c.URL), "https://")
-	if address.IP.IsLoopback() || len(c.TLSCerts) > 0 || behindProxy || c.InsecureHTTP {
+	behindProxy := strings.HasPrefix(strings.ToLower(c.URL), "https://")
+	switch {
+	case len(c.TLSCerts) > 0, c.InsecureHTTP, behindProxy && len(c.TrustedProxies) > 0, !behindProxy && address.IP.IsLoopback():
 		return address, nil
+	case address.IP.IsLoopback():
+		return nil, errors.New(`--url is https, so a proxy is in front. Unless Yurt knows it, everyone has its address, and shares one limit on wrong passwords. Add one of:
+  --trusted-proxies 127.0.0.1  to believe its X-Forwarded-For
+  --insecure-http              to go on regardless`)
 	}
 	return nil, fmt.Errorf(`--listen %s reaches beyond this machine, where passwords and terminals would travel unencrypted. Add one of:
   --tls-cert FILE --tls-key FILE                to serve TLS

@@ -38,6 +38,7 @@ func TestBadSingleSignOnFlagsAreNamed(t *testing.T) {
 		"--oidc-client-secret-file": func(c *Config) { c.OIDC.ClientSecretFile = t.TempDir() },
 		"--oidc-domains":            func(c *Config) { c.OIDC.Domains = nil },
 		"--oidc-roles":              func(c *Config) { c.OIDC.Roles = []string{"admin"} },
+		"double quotes":             func(c *Config) { c.OIDC.Roles = []string{"cn=admins", "dc=example=admin"} },
 		"--oidc-recheck":            func(c *Config) { c.OIDC.Recheck = 0 },
 	} {
 		config := Config{OIDC: OIDC{Issuer: "https://id.example.com", ClientID: "yurt", Domains: []string{"*"}, Recheck: time.Minute, Grace: time.Hour}}
@@ -50,8 +51,10 @@ func TestBadSingleSignOnFlagsAreNamed(t *testing.T) {
 
 func TestRootsThatNoAgentCouldReadAreRefused(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "root.der")
-	check(t, os.WriteFile(file, []byte("0\x82\x01\x7f"), 0o600))
-	if _, err := (Config{AgentCAFile: file}).agentDelivery("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), "no PEM certificate") {
-		t.Errorf("got %v", err)
+	for content, want := range map[string]string{"0\x82\x01\x7f": "not UTF-8", "some text": "no PEM certificate"} {
+		check(t, os.WriteFile(file, []byte(content), 0o600))
+		if _, err := (Config{AgentCAFile: file}).agentDelivery("https://yurt.example.com"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
 	}
 }

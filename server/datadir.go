@@ -110,15 +110,3 @@ func (d dataDir) explainKey(err error, found bool) error {
 func (d dataDir) keyRemedy() string {
 	return fmt.Sprintf("copy secret.key from a server that works, or from a backup, to %s, or set %s to it in base64", d.keyFile(), keyVariable)
 }
-
-// introduce records where the server is, and returns the ID that marks this installation's jobs.
-func introduce(ctx context.Context, db *model.DB, serverURL string) (installation string, err error) {
-	err = db.Change(ctx, model.System, func(tx *model.Tx) error {
-		installation = model.NewID()[:8]
-		if err := tx.Setting(model.InstallationID, &installation); err != nil {
-			return err
-		}
-		return errors.Join(tx.SetSetting(model.InstallationID, installation), tx.SetSetting(model.ServerURL, serverURL))
-	})
-	return installation, err
-}

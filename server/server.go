@@ -204,3 +204,15 @@ func (s *server) serve(ctx context.Context, listener net.Listener, out io.Writer
 	}
 	return err
 }
+
+// introduce records where the server is, and returns the ID that marks this installation's jobs.
+func introduce(ctx context.Context, db *model.DB, serverURL string) (installation string, err error) {
+	err = db.Change(ctx, model.System, func(tx *model.Tx) error {
+		installation = model.NewID()[:8]
+		if err := tx.Setting(model.InstallationID, &installation); err != nil {
+			return err
+		}
+		return errors.Join(tx.SetSetting(model.InstallationID, installation), tx.SetSetting(model.ServerURL, serverURL))
+	})
+	return installation, err
+}

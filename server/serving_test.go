@@ -27,6 +27,7 @@ func TestPlainHTTPBeyondLoopbackMustBeAskedFor(t *testing.T) {
 		"so does the zero address":     {Config{Listen: "0.0.0.0:7420"}, false},
 		"a private address is no less": {Config{Listen: "10.0.0.2:7420"}, false},
 		"an https URL is no proxy":     {Config{Listen: ":7420", URL: "https://yurt.example.com"}, false},
+		"nor is it on loopback":        {Config{Listen: "127.0.0.1:7420", URL: "https://yurt.example.com"}, false},
 		"a proxy must do TLS":          {Config{Listen: ":7420", URL: "http://yurt.example.com", TrustedProxies: proxies}, false},
 		"a proxy that does will do":    {Config{Listen: ":7420", URL: "https://yurt.example.com", TrustedProxies: proxies}, true},
 		"TLS will do":                  {Config{Listen: ":7420", TLSCerts: []string{"cert.pem"}}, true},

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/yurt-spaces/yurt/control/names"
 	"github.com/yurt-spaces/yurt/control/sso"
 	"github.com/yurt-spaces/yurt/internal/oidc"
+	"github.com/yurt-spaces/yurt/internal/saved"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/web"
 )
@@ -54,11 +54,9 @@ func (c Config) singleSignOn(serverURL string) (settings sso.Settings, err error
 		return settings, err
 	}
 	if o.ClientSecretFile != "" {
-		secret, err := os.ReadFile(o.ClientSecretFile)
-		if err != nil {
+		if o.ClientSecret, err = saved.File(o.ClientSecretFile); err != nil {
 			return settings, fmt.Errorf("--oidc-client-secret-file: %w", err)
 		}
-		o.ClientSecret = string(secret)
 	}
 	settings.Provider = &oidc.Client{Config: oidc.Config{
 		Issuer: o.Issuer, ClientID: o.ClientID, ClientSecret: strings.TrimSpace(o.ClientSecret),
@@ -88,6 +86,9 @@ func roleRules(pairs []string) (rules []sso.RoleRule, err error) {
 		rule := sso.RoleRule{Value: strings.TrimSpace(pair[:max(at, 0)]), Role: model.Role(names.Fold(pair[at+1:]))}
 		if rule.Value == "" || rule.Role == "" {
 			return nil, fmt.Errorf("--oidc-roles takes VALUE=ROLE, such as platform=admin; got %q", pair)
+		}
+		if slices.Contains([]string{"cn", "ou", "dc"}, names.Fold(rule.Value)) {
+			return nil, fmt.Errorf(`--oidc-roles splits at commas, so put a directory's name in double quotes, as in '"cn=admins,dc=example=admin"'; got %q`, pair)
 		}
 		rules = append(rules, rule)
 	}

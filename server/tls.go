@@ -1,14 +1,14 @@
 package server
 
 import (
-	"bytes"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 	"time"
+
+	"github.com/yurt-spaces/yurt/internal/saved"
 )
 
 // renewalCheck is the least time between two readings of a certificate's files.
@@ -23,7 +23,7 @@ type certificate struct {
 
 	mu              sync.Mutex
 	readAt          time.Time
-	certPEM, keyPEM []byte
+	certPEM, keyPEM string
 	loaded          *tls.Certificate
 }
 
@@ -44,16 +44,16 @@ func loadCertificates(certFiles, keyFiles []string) (all certificates, err error
 // read loads the files if they differ from last time, so a fault in them is reported once.
 func (c *certificate) read() error {
 	c.readAt = time.Now()
-	certPEM, certErr := os.ReadFile(c.certFile)
-	keyPEM, keyErr := os.ReadFile(c.keyFile)
-	if c.loaded != nil && bytes.Equal(certPEM, c.certPEM) && bytes.Equal(keyPEM, c.keyPEM) {
+	certPEM, certErr := saved.File(c.certFile)
+	keyPEM, keyErr := saved.File(c.keyFile)
+	if c.loaded != nil && certPEM == c.certPEM && keyPEM == c.keyPEM {
 		return nil
 	}
 	c.certPEM, c.keyPEM = certPEM, keyPEM
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return err
 	}
-	loaded, err := tls.X509KeyPair(certPEM, keyPEM)
+	loaded, err := tls.X509KeyPair([]byte(certPEM), []byte(keyPEM))
 	if err != nil {
 		return err
 	}

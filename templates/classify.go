@@ -50,7 +50,7 @@ var (
 
 // onlyQuotesHCL reports whether f is a script, a document or Terraform: HCL in those is not the template's own.
 func onlyQuotesHCL(f *source.File) bool {
-	return strings.HasPrefix(f.Text, "#!/") || slices.Contains([]string{".md", ".markdown", ".rst", ".adoc", ".tf"}, path.Ext(f.Name))
+	return strings.HasPrefix(f.Text, "#!/") || slices.Contains([]string{".md", ".markdown", ".rst", ".adoc", ".tf"}, strings.ToLower(path.Ext(f.Name)))
 }
 
 func examine(f *source.File, alone bool) candidate {

@@ -1,20 +1,15 @@
 package templates
 
 import (
-	"bytes"
 	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/yurt-spaces/yurt/client/wire"
+	"github.com/yurt-spaces/yurt/internal/saved"
 	"github.com/yurt-spaces/yurt/templates/internal/knot"
 	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
@@ -99,11 +94,11 @@ func toText(data []byte) (text, problem string) {
 	if len(data) > 2*MaxFileBytes+2 { // UTF-16 halves in size
 		return "", tooLarge
 	}
-	data, _, err := transform.Bytes(textunicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	text, err := saved.Text(data)
+	if err != nil || strings.ContainsRune(text, 0) {
 		return "", "this file is not UTF-8 or UTF-16 text"
 	}
-	text = lineEnd.ReplaceAllString(strings.TrimLeft(string(data), "\ufeff"), "\n")
+	text = lineEnd.ReplaceAllString(strings.TrimLeft(text, "\ufeff"), "\n")
 	if len(text) > MaxFileBytes {
 		return "", tooLarge
 	}

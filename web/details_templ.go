@@ -125,9 +125,9 @@ func detailsView(space wire.Space, serverURL string) templ.Component {
 									return templ_7745c5c3_Err
 								}
 								var templ_7745c5c3_Var7 string
-								templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(valueText(space.Variables[name]))
+								templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(wire.ValueText(space.Variables[name]))
 								if templ_7745c5c3_Err != nil {
-									return templ.Error{Err: templ_7745c5c3_Err, FileName: `details.templ`, Line: 26, Col: 64}
+									return templ.Error{Err: templ_7745c5c3_Err, FileName: `details.templ`, Line: 26, Col: 69}
 								}
 								_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 								if templ_7745c5c3_Err != nil {

@@ -337,8 +337,10 @@ var (
 	yurtSettings = []knownName{
 		{"description", "Shown when people choose a template"},
 		{"task", "Where people work; by default the first main task"},
-		{"startup, shutdown", "Shell scripts, which read a variable as $YURT_VAR_name"},
-		{"startup_timeout, shutdown_timeout, start_timeout", `Time limits, such as "10m"`},
+		{"prepare, startup, shutdown", "Shell scripts, which read a variable as $YURT_VAR_name"},
+		{"prepare_timeout, startup_timeout, shutdown_timeout, start_timeout", `Time limits, such as "10m"`},
+		{"idle_timeout, max_idle_timeout, max_hold", "When an idle space stops, and how far its owner can put that off"},
+		{"start_at, fixed_start", "When spaces start by themselves, and whether owners may change that"},
 		{`app "NAME"`, "A web app: port, label, path, command, health"},
 		{`parameter "VARIABLE"`, "label, options, min, max, multiline, immutable"},
 		{`preset "NAME"`, "values, description"},
@@ -381,7 +383,7 @@ func reference(names []knownName) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs("${NOMAD_TASK_DIR}")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 110, Col: 68}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 112, Col: 68}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 		if templ_7745c5c3_Err != nil {
@@ -442,7 +444,7 @@ func nameList(names []knownName, completes bool) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(known.name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 125, Col: 25}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 127, Col: 25}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -455,7 +457,7 @@ func nameList(names []knownName, completes bool) templ.Component {
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(known.meaning)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 126, Col: 22}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 128, Col: 22}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {

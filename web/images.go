@@ -23,7 +23,17 @@ func (d dashboard) imageRoutes(g *echo.Group) {
 
 func (d dashboard) imagesTab(r request, template wire.Template) (templ.Component, error) {
 	images, err := d.Images.Get(r.ctx, r.who, template.Name)
-	return imagesView(template, images), err
+	return imagesView(template, images, pullListing.of(r, imagesURL(images), images.Nodes)), err
+}
+
+var pullListing = listing[wire.NodeImage]{
+	noun: "pull", hint: "node, image or progress", sort: "node", live: true,
+	words: func(p wire.NodeImage) []string { return []string{p.Node, p.Image, string(p.State), p.Detail} },
+	columns: []column[wire.NodeImage]{
+		by("Node", func(p wire.NodeImage) string { return p.Node }),
+		by("Image", func(p wire.NodeImage) string { return p.Image }),
+		by("Progress", func(p wire.NodeImage) wire.ImagesState { return p.State }),
+	},
 }
 
 func imagesURL(images wire.Images) string { return templateURL(images.Template) + "/images" }

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
+	"github.com/yurt-spaces/yurt/internal/saved"
 )
 
 const pastedFile = "template.hcl"
@@ -52,8 +52,8 @@ func (d dashboard) importTemplate(r request) error {
 // textFiles returns the files that an editor can hold.
 func textFiles(files []wire.File) (texts []wire.File) {
 	for _, file := range files {
-		if content := file.Content + string(file.Base64); utf8.ValidString(content) && !strings.ContainsRune(content, 0) {
-			texts = append(texts, wire.File{Path: file.Path, Content: strings.TrimPrefix(content, "\ufeff")})
+		if content, err := saved.Text(append([]byte(file.Content), file.Base64...)); err == nil && !strings.ContainsRune(content, 0) {
+			texts = append(texts, wire.File{Path: file.Path, Content: content})
 		}
 	}
 	return texts

@@ -62,7 +62,7 @@ func (d dashboard) newSpacePage(r request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	form := spaceForm{template: template, version: r.FormValue("version"), preset: presetOf(template, r.FormValue("preset"))}
+	form := spaceForm{template: template, version: r.FormValue("version"), preset: template.Preset(r.FormValue("preset"))}
 	base := d.valuesLike(r, form.preset)
 	form.variables, form.carried = variableFields(template.Variables, base, r.QueryParams()), carriedFields(r)
 	suggestion, err := d.suggestName(r, template.Name)
@@ -116,13 +116,6 @@ func (d dashboard) valuesLike(r request, preset wire.Preset) wire.Values {
 	return original.Variables
 }
 
-func presetOf(template wire.Template, name string) wire.Preset {
-	if at := slices.IndexFunc(template.Presets, func(p wire.Preset) bool { return p.Name == name }); at >= 0 {
-		return template.Presets[at]
-	}
-	return wire.Preset{}
-}
-
 func (f spaceForm) presetLinks() []ui.Link {
 	to := func(label, preset string) ui.Link {
 		address := link("/spaces/new", append([]string{"template", f.template.Name, "version", f.version, "preset", preset}, f.carried...)...)
@@ -167,7 +160,7 @@ func (d dashboard) typedSpace(r request) (wire.NewSpace, error) {
 	if err != nil {
 		return wire.NewSpace{}, err
 	}
-	return requestFor(r, template, d.valuesLike(r, presetOf(template, r.FormValue("preset"))), r.form()), nil
+	return requestFor(r, template, d.valuesLike(r, template.Preset(r.FormValue("preset"))), r.form()), nil
 }
 
 // requestFor lays the variables' fields over the values that the form started from.

@@ -99,13 +99,23 @@ func labelsOf(node wire.Node) (labels []string) {
 // blind reports whether Yurt's token may not see nodes. Otherwise there is at least the default pool, or a node in another.
 func (c clusterOverview) blind() bool { return len(c.Nodes)+len(c.Pools) == 0 && len(c.Missing) > 0 }
 
+var nodeSpaceListing = listing[wire.NodeSpace]{
+	noun: "space", hint: "name, owner, state or template", sort: "space", live: true,
+	words: func(s wire.NodeSpace) []string { return []string{s.FullName(), string(s.State), s.Template} },
+	columns: []column[wire.NodeSpace]{
+		by("Space", wire.NodeSpace.FullName),
+		by("State", func(s wire.NodeSpace) wire.State { return s.State }),
+		by("Template", func(s wire.NodeSpace) string { return s.Template }),
+	},
+}
+
 func (d dashboard) nodePage(r request) (templ.Component, error) {
 	node, err := d.Nodes.Get(r.ctx, r.who, r.Param("node"))
 	if err != nil {
 		return nil, err
 	}
 	missing, err := d.Nodes.MissingToChange(r.ctx, r.who)
-	return nodeView(node, missing), err
+	return nodeView(node, nodeSpaceListing.of(r, nodeURL(node), node.Spaces), missing), err
 }
 
 func (d dashboard) nodeImpactPage(r request) (templ.Component, error) {

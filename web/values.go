@@ -8,6 +8,7 @@ import (
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/values"
+	"github.com/yurt-spaces/yurt/internal/saved"
 )
 
 var globalListing = listing[wire.Global]{
@@ -29,7 +30,7 @@ var secretListing = listing[wire.Secret]{
 // secretRoutes serves, under base, the forms for secrets of the page at a path.
 func (d dashboard) secretRoutes(g *echo.Group, base, path string, scope values.Scope, from page) {
 	g.POST(base+"/secrets", handle(func(r request) error {
-		err := d.Values.SetSecret(r.ctx, r.who, scope, strings.TrimSpace(r.FormValue("name")), r.text("value"))
+		err := d.Values.SetSecret(r.ctx, r.who, scope, strings.TrimSpace(r.FormValue("name")), saved.WithoutFinalLineEnd(r.text("value")))
 		return r.finish(err, from, r.backTo(path), "The secret is saved. Spaces get it at their next start.")
 	}))
 	g.POST(base+"/secrets/:name/delete", handle(func(r request) error {

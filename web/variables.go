@@ -63,10 +63,10 @@ func variableField(variable wire.Variable, value json.RawMessage) ui.Field {
 		value = variable.Default
 	}
 	field := ui.Field{
-		Name: wire.VariableField(variable.Name), Label: variableLabel(variable), Value: valueText(value), Required: variable.Required,
+		Name: wire.VariableField(variable.Name), Label: variableLabel(variable), Value: wire.ValueText(value), Required: variable.Required,
 	}
 	for _, option := range variable.Options {
-		field.Options = append(field.Options, ui.Option{Value: valueText(option), Label: valueText(option)})
+		field.Options = append(field.Options, ui.Option{Value: wire.ValueText(option), Label: wire.ValueText(option)})
 	}
 	if variable.Type == wire.TypeList {
 		var items []json.RawMessage
@@ -121,18 +121,9 @@ func variableRules(variable wire.Variable) string {
 	return sentences(bounds, fixed)
 }
 
-// valueText is a value as a person would type it: a string as it is, nothing for null, and JSON for the rest.
-func valueText(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
-}
-
 func valueTexts(values []json.RawMessage) (texts []string) {
 	for _, value := range values {
-		texts = append(texts, valueText(value))
+		texts = append(texts, wire.ValueText(value))
 	}
 	return texts
 }

@@ -110,7 +110,7 @@ var variableNames = partOfTemplate(func(template wire.Template) (words []string)
 			continue
 		}
 		for _, option := range variable.Options {
-			words = append(words, variable.Name+"="+valueText(option))
+			words = append(words, variable.Name+"="+wire.ValueText(option))
 		}
 	}
 	return words

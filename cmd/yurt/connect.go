@@ -25,7 +25,7 @@ func (s *session) enter(ctx context.Context, ref string, request protocol.Reques
 		return nil, unknown
 	}
 	if ref == space.ID {
-		ref = space.Name + "@" + space.Owner
+		ref = space.FullName()
 	}
 	switch space.State {
 	case wire.Starting, wire.Running: // it may have got there since it refused

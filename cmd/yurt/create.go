@@ -40,7 +40,7 @@ With --template it asks only for the required variables that are missing.`,
 func creationFlags(cmd *cobra.Command, request *wire.NewSpace) func(context.Context, *session) (wire.Space, error) {
 	cmd.Flags().StringVarP(&request.Template, "template", "t", "", "the template")
 	cmd.Flags().StringVar(&request.Preset, "preset", "", "one of the template's presets, whose values --var overrides")
-	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins: a draft or older version of the template")
+	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins and authors: a draft or older version of the template")
 	completeFlag(cmd, "template", templateNames)
 	completeFlag(cmd, "preset", presetNames)
 	cmd.Flags().StringVar(&request.Owner, "owner", "", "make it for this `USER`, given the right to")
@@ -75,8 +75,8 @@ func (s *session) create(ctx context.Context, request wire.NewSpace) (wire.Space
 		}
 		return s.api.Create(ctx, request, client.NoWait)
 	}
-	questions, err := s.questions(ctx, &request)
-	for err == nil {
+	all, err := s.questions(ctx, &request)
+	for questions := all; err == nil; {
 		if err := s.askVariables(questions, request.Variables); err != nil {
 			return wire.Space{}, err
 		}
@@ -86,9 +86,12 @@ func (s *session) create(ctx context.Context, request wire.NewSpace) (wire.Space
 		if !ok {
 			return space, err
 		}
-		if questions = atFault(questions, problem); len(questions) > 0 {
+		if questions = atFault(all, problem); len(questions) > 0 {
 			s.Errorf("%s", problem.Fields)
 			err = nil
+		} else if len(all) > 0 && len(problem.Fields) == 1 && problem.Fields["name"] != "" {
+			s.Errorf("%s", problem.Fields)
+			request.Name, err = s.Ask("Name: ")
 		}
 	}
 	return wire.Space{}, err
@@ -103,10 +106,7 @@ func (s *session) questions(ctx context.Context, request *wire.NewSpace) (_ []wi
 		}
 	}
 	template, err := s.api.Template(ctx, request.Template, request.Version)
-	var preset wire.Preset
-	if at := slices.IndexFunc(template.Presets, func(p wire.Preset) bool { return p.Name == request.Preset }); at >= 0 {
-		preset = template.Presets[at]
-	}
+	preset := template.Preset(request.Preset)
 	return slices.DeleteFunc(template.Variables, func(v wire.Variable) bool {
 		return request.Variables[v.Name] != nil || preset.Values[v.Name] != nil || !guided && !v.Required
 	}), err

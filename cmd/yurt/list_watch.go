@@ -42,7 +42,7 @@ func (s *session) listPrinter() func(wire.ListEvent) error {
 			if event.Type == wire.ListRemoved {
 				news = "left the list"
 			}
-			line := space.Name + "@" + space.Owner + "  " + news
+			line := space.FullName() + "  " + news
 			if event.Type != wire.ListSnapshot && line != shown[space.ID] {
 				s.Printf("%s  %s", time.Now().Format(time.TimeOnly), line)
 			}

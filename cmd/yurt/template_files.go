@@ -24,7 +24,7 @@ or - for standard input. Importing the same files again makes no new version.`,
 		ValidArgsFunction: byPosition(templateNames, fileNames),
 	}
 	cmd.Flags().StringVarP(&request.Message, "message", "m", "", "what has changed, for the history")
-	cmd.Flags().BoolVar(&request.Draft, "draft", false, "keep the version for admins to try, and publish it later")
+	cmd.Flags().BoolVar(&request.Draft, "draft", false, "keep the version for admins and authors to try, and publish it later")
 	return gives(cmd, func(ctx context.Context, s *session, args []string) (wire.Imported, error) {
 		source, err := folder.Read(args[1:], s.In)
 		if err != nil {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +26,7 @@ On a terminal it asks for the required variables that a new version adds.`,
 		ValidArgsFunction: byPosition(spaceNames),
 	}
 	cmd.Flags().BoolVar(&request.KeepVersion, "keep-version", false, "stay on the version that the space is on")
-	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins: a draft or older version of the template")
+	cmd.Flags().IntVar(&request.Version, "version", 0, "for admins and authors: a draft or older version of the template")
 	cmd.MarkFlagsMutuallyExclusive("keep-version", "version")
 	variables, volumes, how := varFlag(cmd), volumeFlags(cmd), updateFlags(cmd)
 	return does(cmd, func(ctx context.Context, s *session, args []string) (err error) {
@@ -110,15 +108,6 @@ func (s *session) preview(ctx context.Context, space wire.Space, request *wire.U
 	}
 }
 
-// atFault returns the variables that a problem is about, unless it is about anything else too.
-func atFault(variables []wire.Variable, problem *wire.Problem) []wire.Variable {
-	variables = slices.DeleteFunc(variables, func(v wire.Variable) bool { return problem.Fields[wire.VariableField(v.Name)] == "" })
-	if len(variables) != len(problem.Fields) {
-		return nil
-	}
-	return variables
-}
-
 func planText(space wire.Space, plan wire.Plan) string {
 	if !plan.Changes {
 		return fmt.Sprintf("Nothing to change: %s is on version %d of %s", space.Name, plan.ToVersion, space.Template)
@@ -145,20 +134,4 @@ func variableChangeText(change wire.VariableChange) string {
 		return fmt.Sprintf("%s is dropped; it was %s", change.Name, change.From)
 	}
 	return fmt.Sprintf("%s changes from %s to %s", change.Name, change.From, change.To)
-}
-
-// volumeFlags adds --volume and --adopt, and returns a function that reads them.
-func volumeFlags(cmd *cobra.Command) func() (map[string]wire.VolumeChoice, error) {
-	detached := cmd.Flags().StringToString("volume", nil, "fill one of the template's volumes with a detached one, as `NAME=VOLUME`")
-	adopted := cmd.Flags().StringToString("adopt", nil, "for admins: make a volume in Nomad the space's own, as `NAME=NOMAD_ID`")
-	return func() (map[string]wire.VolumeChoice, error) {
-		chosen := map[string]wire.VolumeChoice{}
-		for _, name := range slices.Concat(slices.Collect(maps.Keys(*detached)), slices.Collect(maps.Keys(*adopted))) {
-			// An unset shell variable must not give an empty volume in place of the one that was meant.
-			if chosen[name] = (wire.VolumeChoice{Volume: (*detached)[name], Adopt: (*adopted)[name]}); chosen[name] == (wire.VolumeChoice{}) {
-				return nil, fmt.Errorf("no volume is given after %s=", name)
-			}
-		}
-		return chosen, nil
-	}
 }

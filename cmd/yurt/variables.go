@@ -49,15 +49,6 @@ func exactText(field, text string) error {
 	return wire.FieldErrors{field: wire.NotUTF8}
 }
 
-// valueText is a value as one would type it.
-func valueText(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) == nil {
-		return text
-	}
-	return string(value)
-}
-
 func assignments(values wire.Values) (list []string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		list = append(list, name+" = "+string(values[name]))
@@ -69,7 +60,7 @@ func assignments(values wire.Values) (list []string) {
 func variableRules(variable wire.Variable) string {
 	rules := []string{string(variable.Type)}
 	if len(variable.Options) > 0 {
-		rules[0] = when(variable.Type == wire.TypeList, "list of ") + joinAs(variable.Options, " | ", valueText)
+		rules[0] = when(variable.Type == wire.TypeList, "list of ") + joinAs(variable.Options, " | ", wire.ValueText)
 	}
 	if variable.Min != nil {
 		rules = append(rules, fmt.Sprint("min ", *variable.Min))
@@ -86,4 +77,13 @@ func variableRules(variable wire.Variable) string {
 		rules = append(rules, "fixed once set")
 	}
 	return join(rules)
+}
+
+// atFault returns the variables that a problem is about, unless it is about anything else too.
+func atFault(variables []wire.Variable, problem *wire.Problem) []wire.Variable {
+	variables = slices.DeleteFunc(slices.Clone(variables), func(v wire.Variable) bool { return problem.Fields[wire.VariableField(v.Name)] == "" })
+	if len(variables) != len(problem.Fields) {
+		return nil
+	}
+	return variables
 }

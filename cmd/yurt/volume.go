@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -219,4 +221,20 @@ func volumeDeleteCommand() *cobra.Command {
 		}
 		return s.donef(nil, "%s is deleted", volume.Name)
 	})
+}
+
+// volumeFlags adds --volume and --adopt, and returns a function that reads them.
+func volumeFlags(cmd *cobra.Command) func() (map[string]wire.VolumeChoice, error) {
+	detached := cmd.Flags().StringToString("volume", nil, "fill one of the template's volumes with a detached one, as `NAME=VOLUME`")
+	adopted := cmd.Flags().StringToString("adopt", nil, "for admins: make a volume in Nomad the space's own, as `NAME=NOMAD_ID`")
+	return func() (map[string]wire.VolumeChoice, error) {
+		chosen := map[string]wire.VolumeChoice{}
+		for _, name := range slices.Concat(slices.Collect(maps.Keys(*detached)), slices.Collect(maps.Keys(*adopted))) {
+			// An unset shell variable must not give an empty volume in place of the one that was meant.
+			if chosen[name] = (wire.VolumeChoice{Volume: (*detached)[name], Adopt: (*adopted)[name]}); chosen[name] == (wire.VolumeChoice{}) {
+				return nil, fmt.Errorf("no volume is given after %s=", name)
+			}
+		}
+		return chosen, nil
+	}
 }

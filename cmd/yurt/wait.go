@@ -101,7 +101,7 @@ func (s *session) settle(ctx context.Context, space wire.Space) (wire.Space, err
 		}
 		steps.Show(serverAway)
 		if !pause(ctx, deadline) {
-			return space, fmt.Errorf("%w\nThe request stands; `yurt show %s` will tell how it went", lost, space.Name)
+			return space, fmt.Errorf("%w\nThe request stands; `yurt show %s` will tell how it went", lost, space.FullName())
 		}
 	}
 }
@@ -117,10 +117,10 @@ func (s *session) reach(ctx context.Context, space wire.Space, goal wire.State) 
 
 func missedGoal(space wire.Space) error {
 	if space.State == wire.Failed {
-		return fmt.Errorf("%s failed: %s\nSee `yurt events %[1]s` and `yurt logs %[1]s --failed`%[3]s", space.Name, space.Reason,
-			when(space.CanRollBack, "\n`yurt rollback "+space.Name+"` returns it to how it last ran"))
+		return fmt.Errorf("%s failed: %s\nSee `yurt events %[3]s` and `yurt logs %[3]s --failed`%[4]s", space.Name, space.Reason, space.FullName(),
+			when(space.CanRollBack, "\n`yurt rollback "+space.FullName()+"` returns it to how it last ran"))
 	}
-	return fmt.Errorf("%s %s instead; `yurt events %[1]s` shows why", space.Name, space.State.Predicate())
+	return fmt.Errorf("%s %s instead; `yurt events %s` shows why", space.Name, space.State.Predicate(), space.FullName())
 }
 
 func noWaitFlag(cmd *cobra.Command) *bool {

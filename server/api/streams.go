@@ -46,11 +46,12 @@ func (s server) logs(ctx context.Context, who model.Actor, in *struct {
 },
 ) (*huma.StreamResponse, error) {
 	log, err := s.Spaces.Log(ctx, who, in.Space, in.LogQuery)
-	return streaming(func(to http.ResponseWriter) {
-		text := textReply(to)
-		if err := log(text); err != nil {
+	return wholeOrBroken(textReply, func(text io.Writer) error {
+		err := log(text)
+		if err != nil {
 			fmt.Fprintf(text, "\n[Yurt could not read the log: %s]\n", problem.From(err).Detail)
 		}
+		return err
 	}), err
 }
 

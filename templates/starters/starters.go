@@ -8,11 +8,9 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/templates"
+	"github.com/yurt-spaces/yurt/templates/internal/source"
 )
 
 //go:embed hcl/*.hcl
@@ -40,8 +38,7 @@ func WithStorage(name, pluginID string) templates.Files {
 	}
 	text := string(content)
 	if pluginID != "" {
-		quoted := string(hclwrite.TokensForValue(cty.StringVal(pluginID)).Bytes())
-		text = strings.ReplaceAll(text, pluginLine, strings.Replace(pluginLine, `"csi"`, quoted, 1))
+		text = strings.ReplaceAll(text, pluginLine, strings.Replace(pluginLine, `"csi"`, source.Quote(pluginID), 1))
 	}
 	return templates.Files{name + ".hcl": text}
 }

@@ -18,3 +18,12 @@ func resizeHints() (<-chan time.Time, func()) {
 	ticker := time.NewTicker(250 * time.Millisecond)
 	return ticker.C, ticker.Stop
 }
+
+// discardPending keeps the rest of a paste from the shell and its history, and reports whether there was any.
+func discardPending(fd int) (found bool) {
+	var events uint32
+	_ = windows.GetNumberOfConsoleInputEvents(windows.Handle(fd), &events) // then none is known of
+	_ = windows.FlushConsoleInputBuffer(windows.Handle(fd))
+	const lateReleases = 8 // of Enter and the keys before it
+	return events > lateReleases
+}

@@ -6,9 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/yurt-spaces/yurt/internal/saved"
 )
 
 const longestInput = 1 << 20
@@ -55,30 +56,39 @@ func (c *Console) Confirm(yes bool, consequence string) error {
 // Secret reads a value that must not be seen: at a hidden prompt on a terminal, and
 // otherwise all of standard input but for one final line end.
 func (c *Console) Secret(prompt string) (string, error) {
-	var value []byte
-	var err error
-	if fd, is := Terminal(c.In); is {
-		fmt.Fprint(c.Err, paint(c.Err, Bold, clean(prompt)))
-		value, err = term.ReadPassword(fd)
-		fmt.Fprintln(c.Err)
-	} else {
-		value, err = c.ReadAll()
+	fd, is := Terminal(c.In)
+	if !is {
+		text, err := c.ReadText()
+		return saved.WithoutFinalLineEnd(text), err
 	}
-	if err == nil && !utf8.Valid(value) {
-		err = errors.New("the input is not UTF-8 text")
+	fmt.Fprint(c.Err, paint(c.Err, Bold, clean(prompt)))
+	line, err := term.ReadPassword(fd)
+	fmt.Fprintln(c.Err)
+	if err != nil {
+		return "", err
 	}
-	text := strings.TrimPrefix(string(value), "\ufeff")
-	if line, ended := strings.CutSuffix(text, "\n"); ended {
-		text = strings.TrimSuffix(line, "\r")
+	if discardPending(fd) {
+		return "", errors.New("more than one line was pasted, and the prompt takes one; give such a value on standard input, as with `< FILE`")
 	}
-	return text, err
+	return decode(line)
 }
 
-// ReadAll reads standard input, up to a limit.
-func (c *Console) ReadAll() ([]byte, error) {
+// ReadText reads standard input, up to a limit.
+func (c *Console) ReadText() (string, error) {
 	input, err := io.ReadAll(io.LimitReader(c.In, longestInput+1))
-	if len(input) > longestInput {
-		return nil, fmt.Errorf("the input is larger than the limit of %d MiB", longestInput>>20)
+	if err != nil {
+		return "", err
 	}
-	return input, err
+	if len(input) > longestInput {
+		return "", fmt.Errorf("the input is larger than the limit of %d MiB", longestInput>>20)
+	}
+	return decode(input)
+}
+
+func decode(input []byte) (string, error) {
+	text, err := saved.Text(input)
+	if err != nil {
+		return "", fmt.Errorf("the input is %w", err)
+	}
+	return text, nil
 }
