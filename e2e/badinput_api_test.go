@@ -237,9 +237,10 @@ func TestBadInputToTheAPI(t *testing.T) {
 	t.Parallel()
 	needs.Root(t) // for snapshots
 	g, requests, operations := newProvingGround(t), readValidRequests(t), describedOperations(t)
-	// These leave the password, the space or the node of no use to the others.
+	// These leave the password, the space or the node of no use to the others. The first would
+	// begin the rollout so early that it could finish before it is cancelled.
 	last := func(op operation) int {
-		return slices.Index([]string{"PUT /me/password", "POST /snapshots/{id}/restore", "POST /nodes/{node}/drain"}, op.String())
+		return slices.Index([]string{"GET /rollouts/{id}", "PUT /me/password", "POST /snapshots/{id}/restore", "POST /nodes/{node}/drain"}, op.String())
 	}
 	slices.SortStableFunc(operations, func(a, b operation) int { return last(a) - last(b) })
 	for _, op := range operations {

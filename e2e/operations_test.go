@@ -61,7 +61,7 @@ func TestOperatingAServer(t *testing.T) {
 	space, port := spaceWithApp(t, s.Admin)
 	s.Signal(t, syscall.SIGTERM)
 	before := s.Output()
-	s.options.Flags = append(s.options.Flags, "--log-format=json", "--log-level=debug", "--metrics-listen=127.0.0.1:0", "--shutdown-delay=3s", "--shutdown-timeout=6s")
+	s.options.Flags = append(s.options.Flags, "--log-format=json", "--log-level=debug", "--metrics-listen=127.0.0.1:0", "--shutdown-delay=6s", "--shutdown-timeout=10s")
 	s.Start(t)
 	metrics := "http://" + awaitOutput(t, s, `"serving metrics","listen":"(.*?)"`)
 

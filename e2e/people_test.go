@@ -124,6 +124,7 @@ func TestBrowserInvitationCodesAndRecovery(t *testing.T) {
 	b.Press("Sign in")
 	b.See("h1", "Spaces")
 
+	b.Visit("/account") // a live page would leave for the sign-in by itself, and race the next visit
 	open(strings.TrimSpace(s.Admin.CLI(t, "user", "reset", name)))
 	b.See("h1", "Enter your code")
 	open(s.AdminCommand(t, "recover", name))

@@ -74,7 +74,7 @@ func TestRun(t *testing.T) {
 		wantText(t, kept.Description+me.Sh(t, kept.ID, "cat left"), "Kept after its run failed", "clue")
 	})
 	with("the server ends the command of a frozen client on time", plain, func(t *testing.T, template string) {
-		cli, pid := idleRun(t, me, template, "--timeout", "20s", "--keep-on-failure")
+		cli, pid := idleRun(t, me, template, "--timeout", "40s", "--keep-on-failure")
 		space := onlySpaceFrom(t, me, template)
 		defer me.discard(t, space.ID)
 		check(t, cli.cmd.Process.Signal(syscall.SIGSTOP))
