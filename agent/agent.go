@@ -61,7 +61,7 @@ func newAgent(ownsNamespace bool) *agent {
 		configured:    make(chan struct{}, 1),
 		owned:         make(chan struct{}),
 	}
-	a.apps = setup.NewApps(a.changed)
+	a.apps = setup.NewApps(a.changed, a.holds)
 	a.terminals = terminal.NewSet(a.changed, a.touch)
 	a.hadOwner = ownerIsMarked()
 	a.busy()

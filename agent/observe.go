@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/yurt-spaces/yurt/agent/monitor"
 	"github.com/yurt-spaces/yurt/agent/protocol"
 )
 
@@ -47,4 +48,12 @@ func moved(from, to protocol.Status) bool {
 	apart := func(a, b int64) bool { return math.Abs(float64(a-b)) > notableShare*float64(a) }
 	return !slices.Equal(from.Ports, to.Ports) || !from.LastActive.Equal(to.LastActive) || !from.LastUsed.Equal(to.LastUsed) ||
 		math.Abs(from.Usage.CPU-to.Usage.CPU) > notableCores || apart(from.Usage.Memory, to.Usage.Memory) || apart(from.Usage.Disk, to.Usage.Disk)
+}
+
+// holds looks afresh at a port that the last sample lacks, so that an app is offered as soon as it listens.
+func (a *agent) holds(port int) bool {
+	a.mu.Lock()
+	sampled := slices.Contains(a.ports, port)
+	a.mu.Unlock()
+	return sampled || monitor.New(a.ownsNamespace).MayHold(port)
 }

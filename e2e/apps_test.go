@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -43,16 +46,19 @@ func TestAppsPassThrough(t *testing.T) {
 	defer other.Close()
 	wantText(t, wantGet(t, 503, atPort(port, other.URL[len("http://127.0.0.1:"):]), token...).Text(t), "nothing in the space listens")
 
-	t.Log("not even if the template has an app for it")
-	taken := fmt.Sprintf("yurt {\napp \"web\" {\nport = %s\ncommand = \"sleep 999\"\n}\n}", other.URL[len("http://127.0.0.1:"):])
+	t.Log("not even if the template has an app for it, whose health check it passes")
+	var checks atomic.Int32
+	neighbour := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { checks.Add(1) }))
+	defer neighbour.Close()
+	taken := fmt.Sprintf("yurt {\napp \"web\" {\nport = %s\nhealth = \"/\"\ncommand = \"sleep 999\"\n}\n}", neighbour.URL[len("http://127.0.0.1:"):])
 	second := me.NewSpace(t, me.NewTemplate(t, rawTemplate(taken, "")))
-	wantGet(t, 503, awaitPort(t, me, second.ID, "unhealthy").URL, token...)
-	await.Until(t, "its log says why", func() error {
-		if log := me.CLI(t, "logs", second.Name, "--scripts"); !strings.Contains(log, "is taken") {
-			return fmt.Errorf("it is %q", log)
+	await.Until(t, "it has been checked again and again", func() error {
+		if checks.Load() < 3 {
+			return errors.New("not yet")
 		}
 		return nil
 	})
+	wantGet(t, 503, awaitPort(t, me, second.ID, "starting").URL, token...)
 
 	must(me.Stop(t.Context(), space.ID, client.UntilSettled))(t)
 	wantText(t, wantGet(t, 503, port.URL, "Yurt-Token", me.Token, "Accept", "text/html").Text(t), "The space is stopped")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -35,8 +34,7 @@ volume "home" { type = "host" }`
 func populate(b *testing.B, nomadAddress, nomadToken string, people int) *population {
 	s := startServer(b, serverOptions{Env: []string{"NOMAD_ADDR=" + nomadAddress, "NOMAD_TOKEN=" + nomadToken}})
 	p, ctx := &population{yurtServer: s}, b.Context()
-	p.db = must(model.Open(ctx, cmp.Or(s.Database, filepath.Join(s.DataDir, "yurt.db"))))(b)
-	b.Cleanup(p.db.Close)
+	p.db = s.OpenDB(b)
 	for range 4 {
 		template := s.Admin.NewTemplate(b, rawTemplate(populatedTemplate, "meta { branch = var.branch }"))
 		space := must(s.Admin.Create(ctx, wire.NewSpace{Name: unique("z"), Template: template, Start: new(false)}, client.UntilSettled))(b)

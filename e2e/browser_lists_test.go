@@ -38,6 +38,11 @@ func TestBrowserLongLists(t *testing.T) {
 		check(t, me.CreateGroup(ctx, name))
 		check(t, me.AddMember(ctx, "many-00", name))
 	}
+	edited := me.NewTemplate(t, rawTemplate("", ""))
+	for i := range 21 {
+		publishVersion(t, me, edited, rawTemplate(fmt.Sprintln("# edit", i), ""))
+	}
+	node := "/cluster/nodes/" + must(me.Nodes(ctx))(t)[0].ID
 	b := openBrowser(t, s)
 	b.UseLink()
 	const firstRow = "tbody tr:first-child"
@@ -84,6 +89,8 @@ func TestBrowserLongLists(t *testing.T) {
 		{"", "/spaces?sort=-last-used&search=many", firstRow, "many-59"},
 		{"", "/spaces?sort=template&page=2", firstRow, "many-50"},
 		{"list-spaces", "/spaces?sort=-name&page=2", firstRow, "many-03"},
+		{"list-history", "/templates/" + edited + "/history", ".list-pages", "1 to 20 of 22"},
+		{"list-node", node + "?search=" + space.Name, "#spaces tr:only-child", space.Name},
 		{"list-groups", "/groups?search=many-00", ".card", "and 22 more"},
 	} {
 		b.Visit(page.path)

@@ -113,7 +113,7 @@ func TestCLISaysWhyAStartFailed(t *testing.T) {
 	template := me.NewTemplate(t, rawTemplate("", "config {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"echo no database; exit 3\"]\n}\n"+
 		"restart {\nattempts = 0\nmode = \"fail\"\n}\n")+`yurt { startup = "sleep 60" }`)
 	t.Cleanup(func() { me.discard(t, "api@"+me.Name) })
-	wantExit(t, me.Command(t, "create", "api", "-t", template), 1, "api failed", "yurt logs api --failed")
+	wantExit(t, me.Command(t, "create", "api", "-t", template), 1, "api failed", "yurt logs api@"+me.Name+" --failed")
 	wantText(t, me.CLI(t, "logs", "api", "--failed"), "no database")
 }
 

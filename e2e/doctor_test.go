@@ -139,7 +139,7 @@ func TestTheDoctorNamesEachMissingRight(t *testing.T) {
 		"destroy on variables": strings.NewReplacer(`, "destroy"]`, "]"),
 
 		`plugin { policy = "read" }`:                strings.NewReplacer("plugin {\n  policy = \"read\"", "plugin {\n  policy = \"deny\""),
-		`node { policy = "read" }`:                  strings.NewReplacer("node {\n  policy = \"read\"", "node {\n  policy = \"deny\""),
+		`node { policy = "read" }`:                  strings.NewReplacer(readsNodes, ""),
 		`host_volume "yurt-*" { policy = "write" }`: strings.NewReplacer(`policy = "write"`, `policy = "read"`),
 	} {
 		grant(without.Replace(policy.Rules))

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -183,13 +185,24 @@ func TestAStaleClaimIsReleased(t *testing.T) {
 	me.CLI(t, "doctor", "fix", me.AwaitFindings(t, wire.StaleClaim)[0].ID, "--yes")
 	wantReleased()
 
-	// As after a crash halfway through the release.
-	check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
+	db, id := s.OpenDB(t), space.Volumes[0].Volume
+	if _, err := db.Read(ctx).Registration(id); !errors.Is(err, model.ErrNotFound) {
+		t.Errorf("the registration outlasts the release (%v)", err)
+	}
+	crashHalfway := func() {
+		t.Helper()
+		registration := must(json.Marshal(api.CSIVolume{
+			ID: before.ID, Name: before.Name, Namespace: before.Namespace, PluginID: before.PluginID, ExternalID: before.ExternalID,
+			RequestedCapabilities: before.RequestedCapabilities, Secrets: api.CSISecrets{nomadtest.CloudSecretName: nomadtest.CloudSecretValue},
+		}))(t)
+		check(t, db.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.SaveRegistration(id, string(registration)) }))
+		check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
+	}
+	crashHalfway()
 	check(t, me.Fix(ctx, me.AwaitFindings(t, wire.MissingVolume)[0].ID, wire.Fix{}))
 	wantReleased()
 
-	// A deletion at that moment still reaches the storage.
-	check(t, s.Nomad.CSIVolumes().Deregister(before.ID, false, &api.WriteOptions{Namespace: before.Namespace}))
+	crashHalfway()
 	must(me.Delete(ctx, space.ID, client.UntilSettled))(t)
 	if !slices.ContainsFunc(cloud.Journal(t), func(call nomadtest.Call) bool { return call.Method == "DeleteVolume" && call.Error == "" }) {
 		t.Errorf("the plugin erased nothing: %+v", cloud.Journal(t))

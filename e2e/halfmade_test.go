@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -65,14 +64,14 @@ func TestStorageThatNomadNeverRegisteredIsErasedWithItsSpace(t *testing.T) {
 	}
 
 	t.Log("a node passes the unanswered request on late")
+	cutOff.Store(true)
 	_, _, err = n.API().CSIVolumes().Create(&api.CSIVolume{
 		ID: volume.ID, Name: volume.Name, PluginID: volume.PluginID, RequestedCapabilities: volume.RequestedCapabilities,
 	}, nil)
 	check(t, err)
 	leaveOnlyInPlugin()
-	db := must(model.Open(t.Context(), cmp.Or(s.Database, filepath.Join(s.DataDir, "yurt.db"))))(t)
-	defer db.Close()
-	check(t, db.Change(t.Context(), model.Observer, func(tx *model.Tx) error { // in place of a wait of two minutes
+	cutOff.Store(false)
+	check(t, s.OpenDB(t).Change(t.Context(), model.Observer, func(tx *model.Tx) error { // in place of a wait of two minutes
 		return tx.EditVolume(space.Volumes[0].Volume, func(volume *model.Volume) error { volume.AttemptedUntil = new(model.Now()); return nil })
 	}))
 	await.Until(t, "the volume is erased again", func() error {

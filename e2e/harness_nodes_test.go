@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/yurt-spaces/yurt/nomad/local"
@@ -29,7 +30,7 @@ func startOnTwoNodes(t testing.TB, options twoNodeOptions) *twoNodes {
 	namespace := []string{"--namespace", nomadtest.SpacesNamespace}
 	policy := printedPolicy(t, namespace...) + options.MorePolicy + "\n"
 	if options.NodePolicy != "" {
-		policy += printedPolicy(t, options.NodePolicy)
+		policy = withNodePolicy(t, policy, options.NodePolicy)
 	}
 	if options.Second.Name == "" {
 		options.Second.Name = "second"
@@ -44,4 +45,12 @@ func startOnTwoNodes(t testing.TB, options twoNodeOptions) *twoNodes {
 func printedPolicy(t testing.TB, flags ...string) string {
 	t.Helper()
 	return string(must(exec.Command(yurtProgram(t), append([]string{"admin", "nomad-policy"}, flags...)...).Output())(t))
+}
+
+const readsNodes = "node {\n  policy = \"read\"\n}"
+
+// withNodePolicy joins the two into one, in which Nomad takes a rule only once.
+func withNodePolicy(t testing.TB, policy, flag string) string {
+	t.Helper()
+	return strings.Replace(policy, readsNodes, "", 1) + printedPolicy(t, flag)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/yurt-spaces/yurt/internal/await"
 	"github.com/yurt-spaces/yurt/internal/needs"
 	"github.com/yurt-spaces/yurt/internal/pgtest"
+	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad/nomadtest"
 )
 
@@ -60,6 +61,14 @@ func startServer(t testing.TB, options serverOptions) *yurtServer {
 	s := newServer(t, options)
 	s.run(t)
 	return s
+}
+
+// OpenDB reaches behind the server, to stage what only time or a crash would bring about.
+func (s *yurtServer) OpenDB(t testing.TB) *model.DB {
+	t.Helper()
+	db := must(model.Open(t.Context(), cmp.Or(s.Database, filepath.Join(s.DataDir, "yurt.db"))))(t)
+	t.Cleanup(db.Close)
+	return db
 }
 
 // run starts the server, and closes it when the test ends.

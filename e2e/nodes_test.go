@@ -101,7 +101,7 @@ func (s *twoNodes) spacesOnSecond(t *testing.T, templates ...string) (spaces []w
 
 func (s *twoNodes) grant(t *testing.T, flag string) {
 	t.Helper()
-	rules := printedPolicy(t, "--namespace", nomadtest.SpacesNamespace) + printedPolicy(t, flag)
+	rules := withNodePolicy(t, printedPolicy(t, spacesNamespace...), flag)
 	must(s.Nomad.ACLPolicies().Upsert(&api.ACLPolicy{Name: "yurt", Rules: rules}, nil))(t)
 }
 
@@ -185,7 +185,7 @@ func TestNodesJoinAndLeave(t *testing.T) {
 		_, err := me.NodePools(ctx)
 		wantRefusal(t, err, 503, `node_pool "*" { policy = "read" }`, "--nodes")
 
-		blind := strings.Replace(printedPolicy(t, spacesNamespace...), "node {\n  policy = \"read\"", "node {\n  policy = \"deny\"", 1)
+		blind := strings.Replace(printedPolicy(t, spacesNamespace...), readsNodes, "", 1)
 		must(s.Nomad.ACLPolicies().Upsert(&api.ACLPolicy{Name: "yurt", Rules: blind}, nil))(t)
 		if space := me.NewSpace(t, me.NewTemplate(t, rawTemplate("", ""))); space.NodePool != "default" {
 			t.Errorf("without a right over nodes, got pool %q", space.NodePool)

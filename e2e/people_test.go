@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/pquerna/otp/totp"
 
 	"github.com/yurt-spaces/yurt/client"
@@ -91,7 +92,12 @@ func TestBrowserInvitationCodesAndRecovery(t *testing.T) {
 	read := func(selector string) string {
 		return inPage[string](b, "reading "+selector, `(selector) => document.querySelector(selector).textContent`, selector)
 	}
-	open(s.AdminCommand(t, "link"))
+	b.Do(chromedp.Navigate("data:text/html,<a href='" + s.AdminCommand(t, "link") + "'>In a chat</a>"))
+	b.Press("In a chat")
+	b.See("h1", "Sign in with this link?")
+	b.Audit("link")
+	b.Press("Sign in")
+	b.See("nav", "Users")
 	b.Visit("/users")
 	b.Fill("Username", name)
 	b.Fill("E-mail", name+"@example.com")

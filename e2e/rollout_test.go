@@ -150,6 +150,23 @@ func TestARolloutSurvivesKillsAndDoesNoSpaceTwice(t *testing.T) {
 	})
 }
 
+func TestANewRolloutMendsWhatACancelledOneLeftWaiting(t *testing.T) {
+	t.Parallel()
+	ctx, admin := t.Context(), sharedServer(t).NewUser(t, "admin")
+	template := admin.NewTemplate(t, rawTemplate("", ""))
+	space, update := fleetOf(t, admin, template, "api")[0], wire.NewRollout{Kind: wire.UpdateRollout, Template: template}
+	publishVersion(t, admin, template, rawTemplate("", "resources {\nmemory = 99999999\n}"))
+	stuck := must(admin.StartRollout(ctx, update, client.NoWait))(t)
+	admin.Await(t, space.ID, wire.Starting, "memory")
+	admin.CLI(t, "rollout", "cancel", stuck.ID)
+
+	publishVersion(t, admin, template, rawTemplate("# mended", ""))
+	if mend := must(admin.StartRollout(ctx, update, client.UntilSettled))(t); mend.Counts.Done != 1 {
+		t.Errorf("the second rollout has %s", mend.Counts)
+	}
+	wantText(t, must(admin.Rollout(ctx, stuck.ID, client.NoWait))(t).Steps[0].Detail, "took it over")
+}
+
 func TestRolloutsInTheBrowser(t *testing.T) {
 	t.Parallel()
 	admin := sharedServer(t).NewUser(t, "admin")

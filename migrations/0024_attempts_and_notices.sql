@@ -1,6 +1,6 @@
 -- +goose Up
 ALTER TABLE volumes ADD COLUMN attempted_until TIMESTAMP;
-UPDATE volumes SET attempted_until = created_at WHERE type = 'csi' AND NOT registered AND nomad_id = '' AND trouble <> '';
+UPDATE volumes SET attempted_until = created_at WHERE type = 'csi' AND NOT registered AND nomad_id = '' AND snapshot_id IS NULL AND trouble <> '';
 
 -- JSON: the allocations that Nomad has given up on, and that may still run.
 ALTER TABLE spaces ADD COLUMN lost TEXT;

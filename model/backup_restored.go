@@ -20,6 +20,12 @@ func (tx *Tx) HoldUnfinishedWork() error {
 	return nil
 }
 
+// EndCredentials is for a restored database, which cannot know those that were revoked since. A provider
+// would take a spent refresh token for a removal, so its users get their time to sign in afresh instead.
+func (tx *Tx) EndCredentials() error {
+	return errors.Join(tx.db.Exec("DELETE FROM tokens").Error, tx.db.Exec("UPDATE identities SET refresh_sealed = '', confirmed_at = ?", Now()).Error)
+}
+
 // holdDeletions asks again, since a space may have been abandoned, and its volumes given to another.
 func (tx *Tx) holdDeletions() error {
 	deleting, err := all[Space](tx.spaces().Where("wanted = ? AND owner_id IS NOT NULL", WantDeleted))
@@ -49,6 +55,9 @@ func (tx *Tx) dropDrains() error { return tx.db.Exec("DELETE FROM pending_drains
 
 // keepThrowaways makes ordinary spaces of them, which they may have become since.
 func (tx *Tx) keepThrowaways() error {
+	if err := tx.db.Exec("UPDATE spaces SET description = 'Kept after a restore' WHERE description = ? AND wanted <> ?", ThrowawayDescription, WantDeleted).Error; err != nil {
+		return err
+	}
 	return tx.db.Model(&Throwaway{}).Where("ending = ''").Updates(map[string]any{"ending": wire.RunAbandoned, "kept": true}).Error
 }
 

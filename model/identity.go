@@ -36,6 +36,11 @@ func (tx *Tx) SetIdentity(identity *Identity) error {
 	return tx.db.Save(identity).Error
 }
 
+// RenewGrace gives a user of the provider the full time to sign in there.
+func (tx *Tx) RenewGrace(userID string) error {
+	return tx.db.Exec("UPDATE identities SET confirmed_at = ? WHERE user_id = ?", Now(), userID).Error
+}
+
 // AfterUpdate is GORM's hook. Whoever saves a user as suspended takes the suspension
 // over from the provider, so that signing in there cannot undo an admin's decision.
 func (u *User) AfterUpdate(db *gorm.DB) error {

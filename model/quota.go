@@ -84,7 +84,8 @@ func (q Queries) QuotaOf(user *User) (wire.Quota, error) {
 	return quota, q.db.Raw(`
 		SELECT count(*) AS spaces, count(r.space_id) AS running,
 			coalesce(sum(r.held_cpu), 0) AS cpu, coalesce(sum(r.held_memory), 0) AS memory,
-			(SELECT coalesce(sum((wanted_size - 1) / 1048576 + 1), 0) FROM volumes WHERE owner_id = ? AND wanted_size > 0) AS storage
+			(SELECT coalesce(sum((wanted_size - 1) / 1048576 + 1), 0) FROM volumes WHERE owner_id = ? AND wanted_size > 0
+				AND NOT (erasing AND nomad_id = '')) AS storage
 		FROM spaces LEFT JOIN reservations r ON r.space_id = spaces.id AND r.held
 		WHERE spaces.owner_id = ?`, user.ID, user.ID).Scan(&quota.Used).Error
 }

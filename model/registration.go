@@ -20,3 +20,8 @@ func (q Queries) Registration(volumeID string) (string, error) {
 func (tx *Tx) SaveRegistration(volumeID, json string) error {
 	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&registration{volumeID, json}).Error
 }
+
+// RemoveRegistration is for when Nomad knows the volume again. Later its storage may be someone else's.
+func (tx *Tx) RemoveRegistration(volumeID string) error {
+	return tx.db.Delete(&registration{VolumeID: volumeID}).Error
+}

@@ -1,7 +1,11 @@
 package model
 
 import (
+	"errors"
+	"slices"
 	"time"
+
+	"gorm.io/gorm"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 )
@@ -73,15 +77,33 @@ func (q Queries) RolloutCounts(id string) (counts wire.RolloutCounts, err error)
 	return counts, err
 }
 
-// OpenRolloutSteps lists the steps of any rollout that are not finished.
+var openStates = []wire.StepState{wire.StepWaiting, wire.StepWorking}
+
+func (q Queries) cancelledRollouts() *gorm.DB {
+	return q.db.Model(&Rollout{}).Select("id").Where("state = ?", wire.RolloutCancelled)
+}
+
+// OpenRolloutSteps lists the steps that are not finished, of any rollout that is not cancelled.
 func (q Queries) OpenRolloutSteps() ([]RolloutStep, error) {
-	return all[RolloutStep](q.db.Where("state IN ?", []wire.StepState{wire.StepWaiting, wire.StepWorking}))
+	return all[RolloutStep](q.db.Where("state IN ? AND rollout_id NOT IN (?)", openStates, q.cancelledRollouts()))
+}
+
+// takeOverSteps ends a cancelled rollout's wait for the spaces that a new one is to work on.
+func (tx *Tx) takeOverSteps(rollout *Rollout, steps []RolloutStep) error {
+	awaited, err := all[RolloutStep](tx.db.Where("state = ? AND rollout_id IN (?)", wire.StepWorking, tx.cancelledRollouts()))
+	for _, old := range awaited {
+		if slices.ContainsFunc(steps, func(step RolloutStep) bool { return step.SpaceID == old.SpaceID && step.State == wire.StepWaiting }) {
+			old.State, old.Detail = wire.StepFailed, "It had not started when rollout "+rollout.ID+" took it over"
+			err = errors.Join(err, tx.SaveRolloutStep(&old))
+		}
+	}
+	return err
 }
 
 // AddRollout stores a new rollout with its steps.
 func (tx *Tx) AddRollout(rollout *Rollout, steps []RolloutStep) error {
 	tx.announce(Changed{Subject: RolloutChanged, ID: rollout.ID})
-	if err := tx.db.Create(rollout).Error; err != nil {
+	if err := errors.Join(tx.db.Create(rollout).Error, tx.takeOverSteps(rollout, steps)); err != nil {
 		return err
 	}
 	for i := range steps {
@@ -97,10 +119,10 @@ func (tx *Tx) SaveRollout(rollout *Rollout) error {
 	return tx.db.Select("*").Updates(rollout).Error
 }
 
-// SaveRolloutStep stores changes to a step.
+// SaveRolloutStep stores changes to a step, unless it has ended meanwhile.
 func (tx *Tx) SaveRolloutStep(step *RolloutStep) error {
 	tx.announce(Changed{Subject: RolloutChanged, ID: step.RolloutID})
-	return tx.db.Select("*").Updates(step).Error
+	return tx.db.Select("*").Where("state IN ?", openStates).Updates(step).Error
 }
 
 // SkipWaitingSteps ends the steps of a rollout that have not begun.

@@ -98,10 +98,10 @@ func (tx *Tx) SaveTemplate(template *Template) error {
 // AddVersion stores a new version.
 func (tx *Tx) AddVersion(version *TemplateVersion) error { return tx.db.Create(version).Error }
 
-// SaveVersionStatus stores what can change about a version: Draft and Risks.
+// SaveVersionStatus stores what can change about a version: whether it is a draft.
 func (tx *Tx) SaveVersionStatus(version *TemplateVersion) error {
 	tx.announce(Changed{Subject: TemplateChanged, ID: version.TemplateID})
-	return tx.db.Model(version).Select("draft", "risks").Updates(version).Error
+	return tx.db.Model(version).Select("draft").Updates(version).Error
 }
 
 // RemoveTemplate removes a template with its versions, unless a space uses it.

@@ -6,6 +6,9 @@ import (
 	"github.com/yurt-spaces/yurt/client/wire"
 )
 
+// ThrowawayDescription is that of a space for as long as it is one.
+const ThrowawayDescription = "Throwaway: deleted when its command ends"
+
 // Throwaway says that a space is to be deleted when one command has run in it.
 // It is stored first, and its ID is the CreateKey with which the space is then made.
 type Throwaway struct {

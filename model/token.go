@@ -91,9 +91,6 @@ func (tx *Tx) MarkUsed(id string, since time.Time) error {
 	return tx.db.Model(&Token{}).Where("id = ? AND (last_used_at IS NULL OR last_used_at < ?)", id, since).Update("last_used_at", Now()).Error
 }
 
-// RemoveEveryonesTokens is for a database that no server has open.
-func (tx *Tx) RemoveEveryonesTokens() error { return tx.db.Exec("DELETE FROM tokens").Error }
-
 // RemoveTokens revokes every credential of a user.
 func (tx *Tx) RemoveTokens(userID string) error {
 	tx.announce(Changed{Subject: AccessChanged, ID: userID})

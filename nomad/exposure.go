@@ -190,6 +190,11 @@ func (i inspection) hostPath(source string, readOnly bool) {
 	}
 }
 
+// SharesNetwork reports whether any of the job's tasks is on its node's network.
+func (e Exposure) SharesNetwork() bool {
+	return slices.ContainsFunc(e.Risks, func(risk wire.Risk) bool { return risk.Kind == wire.HostNetwork || risk.Kind == wire.NoIsolation })
+}
+
 // Mounts reports whether the job mounts a volume that is not the space's own, by the source that its template gives.
 func (e Exposure) Mounts(source string) bool {
 	return slices.Contains(e.Shared, fmt.Sprintf("volume %q", source))

@@ -100,7 +100,7 @@ func (d dataDir) prepareRestore(ctx context.Context, file string, options Restor
 		if err := tx.HoldUnfinishedWork(); err != nil || options.KeepTokens {
 			return err
 		}
-		return tx.RemoveEveryonesTokens()
+		return tx.EndCredentials()
 	})
 }
 

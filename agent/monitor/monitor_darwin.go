@@ -10,3 +10,6 @@ func New(bool) *Monitor { return &Monitor{} }
 
 // Sample returns no ports, and the usage of the disk that holds home.
 func (*Monitor) Sample(home string) ([]int, protocol.Usage) { return nil, diskUsage(home) }
+
+// MayHold cannot rule it out.
+func (*Monitor) MayHold(int) bool { return true }

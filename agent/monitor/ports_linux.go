@@ -14,6 +14,9 @@ import (
 	"sync"
 )
 
+// MayHold reports whether one of the space's processes listens on a port.
+func (m *Monitor) MayHold(port int) bool { return slices.Contains(m.ports(m.processes), port) }
+
 // ports walks the processes' descriptors only when a new listener has appeared.
 func (m *Monitor) ports(pids func() []int) (ports []int) {
 	held := sync.OnceValue(func() map[string]bool { return socketsOf(pids()) })

@@ -57,6 +57,8 @@ type App struct {
 	Port    int
 	Command string
 	Health  string // an HTTP path on Port; without one, an open port is healthy
+	// MustHold keeps it from being healthy while Port is not one of the space's own processes'.
+	MustHold bool `json:",omitempty"`
 }
 
 // Kind says what a stream is for.

@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -32,6 +31,7 @@ const (
 // Apps keeps a space's apps running and knows their health.
 type Apps struct {
 	changed func()
+	holds   func(port int) bool
 	syncing sync.Mutex
 
 	mu     sync.Mutex
@@ -42,12 +42,12 @@ type app struct {
 	protocol.App
 	state protocol.AppState
 	stop  func() // returns once the command has ended
-	// ours is false while whatever answers on the port cannot be the app, as when spaces share a network.
-	ours atomic.Bool
 }
 
-// NewApps calls changed when the state of an app changes.
-func NewApps(changed func()) *Apps { return &Apps{changed: changed, byName: map[string]*app{}} }
+// NewApps calls changed when the state of an app changes, and asks holds whether a port is the space's own.
+func NewApps(changed func(), holds func(port int) bool) *Apps {
+	return &Apps{changed: changed, holds: holds, byName: map[string]*app{}}
+}
 
 // States returns the health of each app.
 func (a *Apps) States() map[string]protocol.AppState {
@@ -89,7 +89,6 @@ func (a *Apps) start(ctx context.Context, r Runner, spec protocol.App) *app {
 		cancel()
 		supervisor.Wait()
 	}}
-	started.ours.Store(spec.Command == "")
 	go a.watch(ctx, started)
 	if spec.Command != "" {
 		supervisor.Go(func() { a.supervise(ctx, r, started) })
@@ -100,7 +99,7 @@ func (a *Apps) start(ctx context.Context, r Runner, spec protocol.App) *app {
 func (a *Apps) supervise(ctx context.Context, r Runner, app *app) {
 	for delay := firstRestartDelay; ; delay = min(2*delay, lastRestartDelay) {
 		began := time.Now()
-		outcome := r.runApp(ctx, app)
+		outcome := r.runApp(ctx, app.Command)
 		if ctx.Err() != nil {
 			return
 		}
@@ -115,14 +114,8 @@ func (a *Apps) supervise(ctx context.Context, r Runner, app *app) {
 	}
 }
 
-func (r Runner) runApp(ctx context.Context, app *app) (outcome string) {
-	if other, err := DialPort(ctx, app.Port); err == nil {
-		other.Close()
-		return fmt.Sprintf("port %d is taken, perhaps by another space on the node's network", app.Port)
-	}
-	app.ours.Store(true)
-	defer app.ours.Store(false)
-	command, tidy, err := r.interpret(app.Command)
+func (r Runner) runApp(ctx context.Context, text string) (outcome string) {
+	command, tidy, err := r.interpret(text)
 	defer tidy()
 	if err != nil {
 		return err.Error()
@@ -140,7 +133,7 @@ func (r Runner) runApp(ctx context.Context, app *app) (outcome string) {
 // watch checks often at first, so that an app is offered as soon as it answers.
 func (a *Apps) watch(ctx context.Context, app *app) {
 	for delay := firstCheckDelay; sleep(ctx, delay); delay = min(delay*5/4, lastCheckDelay) {
-		passed := app.ours.Load() && healthy(ctx, app.App)
+		passed := healthy(ctx, app.App) && (!app.MustHold || a.holds(app.Port))
 		a.set(app, func(state protocol.AppState) protocol.AppState {
 			switch {
 			case passed:

@@ -23,7 +23,8 @@ variables name, or with --local on a private Nomad of its own.
 
 Each flag is also a variable: --data-dir is YURT_DATA_DIR, and so on.`,
 		Example: `  yurt server --local
-  NOMAD_ADDR=https://nomad.example.com:4646 yurt server --url https://yurt.example.com --namespace spaces`,
+  NOMAD_ADDR=https://nomad.example.com:4646 yurt server --namespace spaces \
+    --url https://yurt.example.com --trusted-proxies 127.0.0.1`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, _ []string) error {

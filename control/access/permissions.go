@@ -67,6 +67,16 @@ func every(except ...Permission) model.Set {
 // BuiltIn lists the roles that every installation has, weakest first.
 var BuiltIn = []model.Role{model.Member, model.Author, model.Auditor, model.Admin}
 
+// Roles lists the built-in roles, and then the custom ones.
+func Roles(q model.Queries) ([]model.Role, error) {
+	custom, err := q.CustomRoles()
+	roles := slices.Clone(BuiltIn)
+	for _, role := range custom {
+		roles = append(roles, role.Name)
+	}
+	return roles, err
+}
+
 var builtIn = map[model.Role]model.Set{
 	model.Member:  "",
 	model.Author:  model.SetOf(ManageTemplates),

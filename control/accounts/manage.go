@@ -3,7 +3,6 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -77,11 +76,8 @@ func (s *Service) GrantableRoles(ctx context.Context, who model.Actor) (grantabl
 	if err := access.RequireRead(who, access.ManageUsers); err != nil {
 		return nil, err
 	}
-	q, roles := s.db.Read(ctx), slices.Clone(access.BuiltIn)
-	custom, err := q.CustomRoles()
-	for _, role := range custom {
-		roles = append(roles, role.Name)
-	}
+	q := s.db.Read(ctx)
+	roles, err := access.Roles(q)
 	for _, role := range roles {
 		if access.MayGrant(q, who, role) == nil {
 			grantable = append(grantable, string(role))

@@ -35,6 +35,11 @@ func Suspend(tx *model.Tx, user *model.User) error {
 
 // Reinstate lets a suspended user sign in, and their API tokens and schedules work again.
 func Reinstate(tx *model.Tx, user *model.User) error {
+	if user.Suspended {
+		if err := tx.RenewGrace(user.ID); err != nil {
+			return err
+		}
+	}
 	user.Suspended = false
 	return tx.SaveUser(user)
 }

@@ -1,5 +1,6 @@
 // Package accounts owns users and their credentials: passwords, one-time codes,
-// sessions, sign-in links and API tokens. It stores none of them in a form that could be used.
+// sessions, links, logins of programs, passes to apps and API tokens. It stores none of them
+// in a form that could be used. Suspending a user stops their spaces.
 package accounts
 
 import (

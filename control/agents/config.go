@@ -70,7 +70,7 @@ func (r *Registry) configOf(ctx context.Context, space *model.Space) (config pro
 	config.Space, config.Owner, config.Env, config.HostKey = space.Name, space.OwnerName(), env, r.hostKey(space.ID).Seed()
 	config.Shell, config.Dotfiles, config.Startup, config.Shutdown = profile.Shell, profile.Dotfiles, setup.Startup(), setup.Shutdown()
 	for _, app := range setup.Settings.Apps {
-		config.Apps = append(config.Apps, protocol.App{Name: app.Name, Port: app.Port, Command: app.Command, Health: app.Health})
+		config.Apps = append(config.Apps, protocol.App{Name: app.Name, Port: app.Port, Command: app.Command, Health: app.Health, MustHold: setup.MustHold(app)})
 	}
 	return config, nil
 }

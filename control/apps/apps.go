@@ -41,10 +41,11 @@ func (s *Service) Ports(ctx context.Context, who model.Actor, ref string) ([]wir
 }
 
 func (s *Service) portsOf(q model.Queries, space *model.Space) (ports []wire.Port, err error) {
-	apps, err := declared(q, space)
+	setup, err := latestSetup(q, space)
 	if err != nil {
 		return nil, err
 	}
+	apps := setup.Settings.Apps
 	shares, err := q.Shares(space)
 	if err != nil {
 		return nil, err
@@ -71,16 +72,15 @@ func (s *Service) portsOf(q model.Queries, space *model.Space) (ports []wire.Por
 	return ports, nil
 }
 
-// declared returns the apps of a space's latest run.
-func declared(q model.Queries, space *model.Space) ([]templates.App, error) {
+// latestSetup is empty for a space that has never run.
+func latestSetup(q model.Queries, space *model.Space) (render.Setup, error) {
 	launch, err := q.Launch(space.ID)
 	if errors.Is(err, model.ErrNotFound) {
-		return nil, nil
+		return render.Setup{}, nil
 	} else if err != nil {
-		return nil, err
+		return render.Setup{}, err
 	}
-	setup, err := render.SetupOf(launch)
-	return setup.Settings.Apps, err
+	return render.SetupOf(launch)
 }
 
 func hasPort(apps []templates.App, port int) bool {

@@ -120,12 +120,11 @@ func (s *Service) checkOwnPort(ctx context.Context, space *model.Space, port int
 	case slices.Contains(agent.Status.Ports, port):
 		return nil
 	}
-	apps, err := declared(s.DB.Read(ctx), space)
-	// One without a command may be another task's, which the agent cannot tell from a stranger's.
+	setup, err := latestSetup(s.DB.Read(ctx), space)
 	answers := func(app templates.App) bool {
-		return app.Port == port && (app.Command == "" || agent.Status.Apps[app.Name] == protocol.AppHealthy)
+		return app.Port == port && (!setup.MustHold(app) || agent.Status.Apps[app.Name] == protocol.AppHealthy)
 	}
-	if err == nil && !slices.ContainsFunc(apps, answers) {
+	if err == nil && !slices.ContainsFunc(setup.Settings.Apps, answers) {
 		return model.Errorf(model.ErrUnavailable, "nothing in the space listens on port %d", port)
 	}
 	return err

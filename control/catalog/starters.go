@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/access"
@@ -55,20 +56,40 @@ func (s *Service) InstallStarter(ctx context.Context, who model.Actor, name, plu
 }
 
 // InstallShell stores local mode's starter and keeps one space of it warm, each once in an installation's life,
-// so that an admin's edit or deletion stands.
+// so that an admin's edit or deletion stands. Until then the starter follows the machine.
 // It does not wait for Nomad, which is still starting.
 func (s *Service) InstallShell(ctx context.Context, machine starters.Machine) error {
 	return s.DB.Change(ctx, model.System, func(tx *model.Tx) error {
-		err := once(tx, model.StarterInstalled, func() error {
+		install := func() error {
 			files, risks := starters.Shell(machine)
 			_, err := store(tx, starters.ShellName, &model.TemplateVersion{Files: files, Message: starterMessage, Risks: risks})
 			return err
-		})
+		}
+		unedited, err := shellIsUnedited(tx.Queries)
+		if unedited {
+			err = install()
+		} else if err == nil {
+			err = once(tx, model.StarterInstalled, install)
+		}
 		if err != nil {
 			return err
 		}
 		return tx.OffRecord(func() error { return once(tx, model.ShellWarmed, func() error { return warmShell(tx) }) })
 	})
+}
+
+// shellIsUnedited reports whether the starter's newest version is Yurt's own, and is the published one.
+func shellIsUnedited(q model.Queries) (bool, error) {
+	shell, err := q.TemplateNamed(starters.ShellName)
+	if errors.Is(err, model.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	history, err := q.Versions(shell)
+	return shell.Published == len(history) && slices.ContainsFunc(history, func(version model.TemplateVersion) bool {
+		return version.Number == shell.Published && version.Author == model.System.Name
+	}), err
 }
 
 // once does something unless a setting says that it has been done.

@@ -75,5 +75,12 @@ func (s *Service) release(ctx context.Context, who model.Actor, volume *model.Vo
 	if err := s.Nomad.DropClaims(ctx, render.RefOf(*volume)); err != nil {
 		return err
 	}
-	return s.Nomad.Register(ctx, registration)
+	return s.register(ctx, who, volume.ID, registration)
+}
+
+func (s *Service) register(ctx context.Context, who model.Actor, volumeID, registration string) error {
+	if err := s.Nomad.Register(ctx, registration); err != nil {
+		return err
+	}
+	return s.DB.Change(ctx, who, func(tx *model.Tx) error { return tx.RemoveRegistration(volumeID) })
 }

@@ -97,7 +97,9 @@ func (e *exam) foundMissingVolume(ctx context.Context, volume *model.Volume) {
 	if registration, err := e.DB.Read(ctx).Registration(volume.ID); err == nil {
 		finding.Remedy = "The release of a claim on it may have been cut short. Register it again."
 		finding.Action = &wire.Action{Label: "Register it again", Consequence: "this tells Nomad of the same storage as before"}
-		register = func(ctx context.Context, _ model.Actor, _ wire.Fix) error { return e.Nomad.Register(ctx, registration) }
+		register = func(ctx context.Context, who model.Actor, _ wire.Fix) error {
+			return e.register(ctx, who, volume.ID, registration)
+		}
 	}
 	e.found(volume.ID, finding, register)
 }

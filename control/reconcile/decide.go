@@ -116,11 +116,14 @@ func (f facts) ended() bool { return f.outage == nil && (f.job.Foreign || f.job.
 
 func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 
-// overdue counts from the render, which follows the end of the previous run. It leaves
-// out time without Nomad, and time with an agent, whose scripts have limits of their own.
+// overdue counts from the render, which follows the end of the previous run. It leaves out
+// time without Nomad and, if an agent has been there since, the limits of its scripts.
 func (f facts) overdue() bool {
-	since := model.Latest(f.renderedAt, model.Latest(f.reachableSince, f.agent.Since))
-	return f.rendered && !f.wasReady() && !f.agent.Connected && f.now.Sub(since) > f.setup.StartLimit()
+	since, limit := model.Latest(f.renderedAt, f.reachableSince), f.setup.StartLimit()
+	if f.agent.Since.After(since) {
+		limit += f.setup.Prepare().Timeout + f.setup.Startup().Timeout
+	}
+	return f.rendered && !f.wasReady() && !f.agent.Connected && f.now.Sub(since) > limit
 }
 
 func showing(state wire.State, format string, args ...any) step {

@@ -40,6 +40,7 @@ func TestDecideVolume(t *testing.T) {
 		"its data goes although it may reappear":        {volume{NomadID: "v", Erasing: true, AttemptedUntil: soon}, there, erase},
 		"but then it stays on record":                   {volume{Erasing: true, AttemptedUntil: soon}, missing, linger},
 		"to be erased once more":                        {volume{Erasing: true, AttemptedUntil: past}, missing, erase},
+		"which waits for the plugin":                    {volume{Erasing: true, AttemptedUntil: past}, nothing, hold},
 		"a claimed one is not":                          {volume{NomadID: "v", Erasing: true}, claimed, hold},
 		"erasing waits for the plugin":                  {volume{NomadID: "v", Erasing: true}, noPlugin, hold},
 		"unless there is nothing to erase":              {volume{NomadID: "v", Erasing: true}, nothing, erase},

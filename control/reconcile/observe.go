@@ -80,29 +80,31 @@ func (r *Reconciler) observeVolumes(ctx context.Context, space *model.Space) ([]
 		if err != nil {
 			return nil, err
 		}
-		if states[i], err = r.observeVolume(ctx, volume, spec, space.ID); err != nil {
+		if states[i], err = r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID); err != nil {
 			return nil, fmt.Errorf("reading volume %q: %w", volume.Name, err)
+		}
+		if err := r.heedSilentWriters(ctx, &states[i], spec, space.ID); err != nil {
+			return nil, err
 		}
 	}
 	return states, nil
 }
 
-// observeVolume takes a volume for unready while a space other than the asker
+// heedSilentWriters takes a volume for unready while a space other than the asker
 // may still have it mounted, although Nomad has released that space's claim.
-func (r *Reconciler) observeVolume(ctx context.Context, volume model.Volume, spec templates.Volume, askerID string) (nomad.VolumeState, error) {
-	state, err := r.Nomad.ObserveVolume(ctx, render.RefOf(volume), spec.PluginID)
-	if err != nil || !state.Exists || !forOneNode(spec) {
-		return state, err
+func (r *Reconciler) heedSilentWriters(ctx context.Context, state *nomad.VolumeState, spec templates.Volume, askerID string) error {
+	if !state.Exists || !forOneNode(spec) {
+		return nil
 	}
 	spaces, err := r.DB.Read(ctx).SpacesWithLostAllocs()
 	for _, space := range spaces {
 		for _, lost := range space.Lost {
-			if space.ID != askerID && slices.Contains(lost.Sources, volume.Source) {
+			if space.ID != askerID && slices.Contains(lost.Sources, state.Source) {
 				state.Unready = fmt.Sprintf("space %s may still be writing to it on node %s, which is out of contact", space.FullName(), lost.Node)
 			}
 		}
 	}
-	return state, err
+	return err
 }
 
 func forOneNode(spec templates.Volume) bool {

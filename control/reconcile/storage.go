@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/yurt-spaces/yurt/control/render"
 	"github.com/yurt-spaces/yurt/model"
 	"github.com/yurt-spaces/yurt/nomad"
+	"github.com/yurt-spaces/yurt/templates"
 )
 
 // create makes a volume, if it is a host volume on the given node or any.
@@ -34,11 +36,8 @@ func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) er
 // attempt asks Nomad to create a volume. Whatever comes of that, it returns the volume's new AttemptedUntil.
 func (r *Reconciler) attempt(ctx context.Context, v heldVolume) (id string, until *time.Time, err error) {
 	secrets, err := r.secretsOf(ctx, v)
-	if err == nil && v.SnapshotID != nil {
-		var snapshot *model.Snapshot
-		if snapshot, err = r.DB.Read(ctx).Snapshot(*v.SnapshotID); err == nil {
-			v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
-		}
+	if err == nil && v.SnapshotID != nil && !v.Attempted() {
+		v.spec, err = r.pinSnapshot(ctx, v)
 	}
 	if err != nil {
 		return "", v.AttemptedUntil, err
@@ -58,6 +57,16 @@ func (r *Reconciler) attempt(ctx context.Context, v heldVolume) (id string, unti
 	return "", new(model.Now().Add(nomad.PluginPatience)), err
 }
 
+// pinSnapshot writes a copy's source into its spec. A plugin knows a request again only if it is the same, even once the snapshot is gone.
+func (r *Reconciler) pinSnapshot(ctx context.Context, v heldVolume) (templates.Volume, error) {
+	snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
+	if err != nil {
+		return v.spec, err
+	}
+	v.spec.SnapshotID, v.spec.CloneID = snapshot.ProviderID, ""
+	return v.spec, r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.Spec = render.Encode(v.spec) })
+}
+
 func (r *Reconciler) noteAttempt(ctx context.Context, v heldVolume, until *time.Time) error {
 	return r.editVolume(ctx, v.ID, func(volume *model.Volume) { volume.AttemptedUntil = until })
 }
@@ -68,8 +77,9 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 		return nil // its space let go of it after the deletion's pass began
 	}
 	began := model.Now()
-	// Nomad can erase only what it knows of. A refusal is the plugin's word that it has no such thing.
-	if err := r.reintroduce(ctx, v); err != nil && !hopeless(err) {
+	if err := r.reintroduce(ctx, v); hopeless(err) {
+		r.Log.Warn("a storage plugin refuses a volume, so Yurt cannot rule out that it holds one", "volume", v.Source, "error", err)
+	} else if err != nil {
 		return err
 	}
 	for _, snapshot := range v.Snapshots {
@@ -85,8 +95,8 @@ func (r *Reconciler) erase(ctx context.Context, v heldVolume) error {
 	return r.DB.Change(ctx, model.Observer, func(tx *model.Tx) error { return tx.RemoveErased(v.ID, began) })
 }
 
-// reintroduce tells Nomad of storage that only its plugin may hold: after a
-// creation that Nomad never recorded, or halfway through the release of a claim.
+// reintroduce tells Nomad, which can erase only what it knows, of storage that its plugin may hold:
+// after a creation that Nomad never recorded, or halfway through the release of a claim.
 func (r *Reconciler) reintroduce(ctx context.Context, v heldVolume) error {
 	if v.state.Exists || v.Registered {
 		return nil

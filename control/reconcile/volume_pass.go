@@ -34,8 +34,13 @@ func (r *Reconciler) withVolume(ctx context.Context, id string, use func(heldVol
 	if v.spec, err = render.SpecOf(*v.Volume); err != nil {
 		return err
 	}
-	if v.state, err = r.observeVolume(ctx, *v.Volume, v.spec, ""); err != nil {
+	if v.state, err = r.Nomad.ObserveVolume(ctx, render.RefOf(*v.Volume), v.spec.PluginID); err != nil {
 		return err
+	}
+	if v.Erasing {
+		if err := r.heedSilentWriters(ctx, &v.state, v.spec, ""); err != nil {
+			return err
+		}
 	}
 	return use(v)
 }

@@ -17,11 +17,12 @@ import (
 
 // Setup is what a run needs besides its job. It is stored as JSON with the launch.
 type Setup struct {
-	Settings templates.Settings  `json:"settings"`
-	Env      map[string]string   `json:"env"`
-	Wrapped  bool                `json:"wrapped"` // the agent starts with its task
-	Secrets  []nomad.TaskSecrets `json:"secrets"`
-	Claimed  bool                `json:"claimed,omitempty"` // the run began in a warm pool
+	Settings      templates.Settings  `json:"settings"`
+	Env           map[string]string   `json:"env"`
+	Wrapped       bool                `json:"wrapped"` // the agent starts with its task
+	Secrets       []nomad.TaskSecrets `json:"secrets"`
+	SharedNetwork bool                `json:"shared_network,omitempty"` // its ports are the node's
+	Claimed       bool                `json:"claimed,omitempty"`        // the run began in a warm pool
 }
 
 // The limits of a template that sets none.
@@ -36,6 +37,10 @@ func (s Setup) StartLimit() time.Duration { return cmp.Or(s.Settings.StartTimeou
 
 // Prepare is the prepare script with its time limit.
 func (s Setup) Prepare() protocol.Script { return limited(s.Settings.Prepare, defaultStartupLimit) }
+
+// MustHold reports whether an app counts only while the space itself holds its port. On the node's
+// network another space may. One without a command may be another task's, which looks the same.
+func (s Setup) MustHold(app templates.App) bool { return s.SharedNetwork && app.Command != "" }
 
 // StartingUp says what an agent does between getting its owner and being ready.
 func (s Setup) StartingUp() string {

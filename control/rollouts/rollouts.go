@@ -24,7 +24,7 @@ const (
 
 const listLength = 100
 
-// Service is the use cases of rollouts. All are for admins.
+// Service is the use cases of rollouts, for those who manage everyone's spaces.
 type Service struct {
 	DB     *model.DB
 	Spaces *spaces.Service

@@ -30,8 +30,8 @@ func (s *Service) Preview(ctx context.Context, who model.Actor, ref string, requ
 	if err != nil || !u.plan.Changes {
 		return u.plan, err
 	}
-	// The quota is checked by the writes, so they are made and rolled back.
-	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return cmp.Or(u.store(tx), errRehearsed) }); errors.Is(err, model.ErrOverQuota) {
+	// The quota and a suspension are checked by the writes, so they are made and rolled back.
+	if err := s.DB.Change(ctx, who, func(tx *model.Tx) error { return cmp.Or(u.store(tx), errRehearsed) }); errors.Is(err, model.ErrForbidden) {
 		return u.plan, err
 	}
 	return u.plan, nil

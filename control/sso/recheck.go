@@ -15,6 +15,8 @@ import (
 const (
 	checksAtOnce = 8
 	longestCheck = time.Minute
+	// After a power cut, Yurt may be up before the provider or the way to it.
+	leastPatience = time.Hour
 )
 
 var errNoRefresh = errors.New("there is no refresh token")
@@ -31,6 +33,7 @@ func (s *Service) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	s.askingSince = time.Now()
 	ticker := time.NewTicker(s.Recheck)
 	defer ticker.Stop()
 	for {
@@ -99,6 +102,11 @@ func isRemoval(answer error) bool {
 	return errors.Is(answer, oidc.ErrRevoked) || errors.Is(answer, model.ErrForbidden)
 }
 
+func (s *Service) outOfGrace(identity *model.Identity, answer error) bool {
+	askedEnough := errors.Is(answer, errNoRefresh) || time.Since(s.askingSince) > min(s.Grace, leastPatience)
+	return askedEnough && time.Since(identity.ConfirmedAt) > s.Grace
+}
+
 func (s *Service) settle(tx *model.Tx, identity *model.Identity, grant oidc.Grant, answer error) error {
 	user, err := tx.User(identity.UserID)
 	switch {
@@ -109,7 +117,7 @@ func (s *Service) settle(tx *model.Tx, identity *model.Identity, grant oidc.Gran
 		identity.ConfirmedAt, identity.Lapsed = model.Now(), false
 	case answer == nil:
 		return s.confirm(tx, identity, user, grant)
-	case isRemoval(answer), time.Since(identity.ConfirmedAt) > s.Grace:
+	case isRemoval(answer), s.outOfGrace(identity, answer):
 		s.Log.Info("the single sign-on provider no longer vouches for a user", "user", user.Username, "why", answer)
 		return lapse(tx, identity, user)
 	case grant.RefreshToken == "":

@@ -51,6 +51,8 @@ type Service struct {
 	Accounts *accounts.Service
 	Values   *values.Service
 	Log      *slog.Logger
+
+	askingSince time.Time // when Run began
 }
 
 // TripLifetime is how long someone may stay at the provider.

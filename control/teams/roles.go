@@ -18,13 +18,9 @@ func (s *Service) Roles(ctx context.Context, who model.Actor) ([]wire.Role, erro
 		return nil, err
 	}
 	q := s.DB.Read(ctx)
-	custom, err := q.CustomRoles()
+	roles, err := access.Roles(q)
 	if err != nil {
 		return nil, err
-	}
-	roles := slices.Clone(access.BuiltIn)
-	for _, role := range custom {
-		roles = append(roles, role.Name)
 	}
 	views := make([]wire.Role, len(roles))
 	for i, role := range roles {

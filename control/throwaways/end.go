@@ -107,7 +107,7 @@ func dispose(tx *model.Tx, record *model.Throwaway, space *model.Space) error {
 	record.Kept = failed && record.KeepOnFailure || space.Protected || !space.OwnedBy(record.UserID)
 	note := "Deletion requested: " + causes[record.Ending]
 	if record.Kept {
-		if note = "Kept after " + causes[record.Ending]; space.Description == description {
+		if note = "Kept after " + causes[record.Ending]; space.Description == model.ThrowawayDescription {
 			space.Description = note
 		}
 	} else if err := tx.Doom(space, func(volume model.Volume) bool { return slices.Contains(record.VolumeIDs, volume.ID) }); err != nil {

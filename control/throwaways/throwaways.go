@@ -66,15 +66,13 @@ func mayRun(who model.Actor) error {
 	return cmp.Or(access.Within(who, access.ScopeSpaces), access.Within(who, access.ScopeConnect))
 }
 
-const description = "Throwaway: deleted when its command ends"
-
 // mark ties a throwaway to its new space, and says on the space what it is.
 func mark(tx *model.Tx, id string) error {
 	record, space, err := load(tx.Queries, id)
 	if err != nil || space == nil || record.Ending != "" {
 		return err
 	}
-	space.Description, record.HeldUntil = description, model.Now().Add(lease)
+	space.Description, record.HeldUntil = model.ThrowawayDescription, model.Now().Add(lease)
 	if err := tx.SaveSpace(space); err != nil {
 		return err
 	}

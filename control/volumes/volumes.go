@@ -62,6 +62,9 @@ func byName(q model.Queries, who model.Actor, ref string) (*model.Volume, error)
 			})
 		})
 	}
+	if staying := slices.DeleteFunc(slices.Clone(matches), func(volume model.Volume) bool { return volume.Erasing }); len(staying) > 0 {
+		matches = staying
+	}
 	switch {
 	case err != nil:
 		return nil, err

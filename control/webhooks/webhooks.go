@@ -1,5 +1,5 @@
 // Package webhooks manages webhooks and empties their outboxes. It fills none: model
-// does that, in the transaction of each event. An event arrives at least once.
+// does that, in the transaction of each event. An event may arrive twice, and is given up on in the end.
 package webhooks
 
 import (
