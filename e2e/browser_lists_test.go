@@ -94,6 +94,10 @@ func TestBrowserLongLists(t *testing.T) {
 		{"list-groups", "/groups?search=many-00", ".card", "and 22 more"},
 	} {
 		b.Visit(page.path)
+		inPage[bool](b, "updates of "+page.path+" keep its search", `() => {
+			const live = document.body.dataset.live, search = (url) => new URL(url, location).searchParams.get("search");
+			if (live && search(live) !== search(location)) throw live;
+		}`)
 		if b.See(page.selector, page.text); page.name != "" {
 			b.Audit(page.name)
 		}

@@ -72,16 +72,21 @@ func TestAHoldOutlastsNomadsMemory(t *testing.T) {
 
 func TestAHoldKeepsOtherSpacesOffItsVolume(t *testing.T) {
 	t.Parallel()
-	n := nomadtest.Start(t, nomadtest.Options{CSI: true, Impatient: true})
-	ctx, me := t.Context(), startServer(t, serverOptions{Env: []string{"NOMAD_ADDR=" + n.Address, "NOMAD_TOKEN=" + n.Token}}).Admin
+	s := startOnTwoNodes(t, twoNodeOptions{Nomad: nomadtest.Options{CSI: true, Impatient: true}, NodePolicy: "--nodes", MorePolicy: toolsReadable})
+	ctx, me := t.Context(), s.Admin
 	perUser := strings.Replace(onPluginHCL, "plugin_id", "scope = \"user\"\nplugin_id", 1)
+	me.CLI(t, "node", "disable", "local")
 	held := me.BeginSpace(t, me.NewTemplate(t, strings.Replace(perUser, "env {", awaitsVariable, 1)))
-	me.Await(t, held.ID, wire.Starting, "Starting on node local")
-	check(t, n.StopClient(ctx))
-	defer func() { check(t, n.Start(ctx)) }()
+	me.Await(t, held.ID, wire.Starting, "Starting on node second")
+	me.CLI(t, "node", "enable", "local")
+	check(t, s.Second.Stop(ctx))
+	defer func() { check(t, s.Second.Start(ctx)) }()
 	me.Await(t, held.ID, wire.Starting, "may still be running it")
+	if job, _, err := s.Nomad.Jobs().Info(held.Job.ID, inSpaces); err != nil || !*job.Stop {
+		t.Errorf("Nomad is free to run a second copy on the other node (%v)", err)
+	}
 
 	must(me.Delete(ctx, held.ID, client.NoWait))(t) // which lets go of the volume at once
 	other := me.BeginSpace(t, me.NewTemplate(t, perUser))
-	me.Await(t, other.ID, wire.Starting, held.Name+"@admin may still be writing to it on node local")
+	me.Await(t, other.ID, wire.Starting, held.Name+"@admin may still be writing to it on node second")
 }

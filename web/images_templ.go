@@ -132,7 +132,7 @@ func imagesView(template wire.Template, images wire.Images, pulls listed[wire.No
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = templateLayout(template, "/images").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = templateLayout(template, "/images", pulls.Here).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -210,7 +210,7 @@ func nodeView(node wire.Node, spaces listed[wire.NodeSpace], missing []wire.Miss
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Layout(ui.Page{Title: node.Name, Section: clusterPath, Live: nodeURL(node)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Layout(ui.Page{Title: node.Name, Section: clusterPath, Live: spaces.Here}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -168,7 +168,7 @@ func poolView(template wire.Template, pools []wire.Pool, mayResize bool) templ.C
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = templateLayout(template, "/pool").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = templateLayout(template, "/pool", templateURL(template.Name)+"/pool").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

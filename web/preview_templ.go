@@ -83,7 +83,7 @@ func previewView(template wire.Template, preview wire.Preview) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = templateLayout(template, "/preview").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = templateLayout(template, "/preview", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -18,7 +18,7 @@ func (d dashboard) shareRoutes(g *echo.Group) {
 	}))
 	g.POST(base+"/remove", handle(func(r request) error {
 		err := d.Spaces.Unshare(r.ctx, r.who, r.Param("space"), wire.GuestKind(r.FormValue("kind")), r.FormValue("name"))
-		return r.finish(err, tab, back(r), "The space is no longer shared with them.")
+		return r.finish(err, tab, back(r), "The space is no longer shared with them. A restart ends any programs that they left running.")
 	}))
 }
 

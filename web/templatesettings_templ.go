@@ -113,7 +113,7 @@ func templateSettingsView(template wire.Template, globals listed[wire.Global]) t
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = templateLayout(template, "/settings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = templateLayout(template, "/settings", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

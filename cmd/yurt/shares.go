@@ -49,7 +49,8 @@ func unshareCommand() *cobra.Command {
 	}
 	kind := guestKindFlag(cmd)
 	return does(cmd, func(ctx context.Context, s *session, args []string) error {
-		return s.donef(s.api.UnshareSpace(ctx, args[0], kind(), args[1]), "%s is no longer shared with %s", args[0], args[1])
+		return s.donef(s.api.UnshareSpace(ctx, args[0], kind(), args[1]),
+			"%s is no longer shared with %s. `yurt restart %[1]s` ends any programs that they left running", args[0], args[1])
 	})
 }
 
