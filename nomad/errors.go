@@ -40,11 +40,13 @@ var passingTrouble = regexp.MustCompile(`No cluster leader|No path to (node|regi
 var (
 	fetchesForTask = regexp.MustCompile(`could not start: .*(pre-run hook|failed to download artifact)`)
 	brokenFetch    = regexp.MustCompile(`\bEOF\b|bad response code: 50[234]|signed identities|Permission denied`)
+	// A node can lose the volume or the folder that it had readied for a task, when a plugin or a server restarts meanwhile.
+	lostOnTheNode = regexp.MustCompile(`could not start: (volumes: No CSI Mount Point found|task_dir: .*no such file or directory)`)
 )
 
 // letDown reports whether a task could not start for want of a storage plugin or a server that may be back soon.
 func letDown(reason string) bool {
-	return strings.Contains(reason, "could not start: volumes: No CSI Mount Point found") ||
+	return lostOnTheNode.MatchString(reason) ||
 		fetchesForTask.MatchString(reason) && (passingTrouble.MatchString(reason) || brokenFetch.MatchString(reason))
 }
 

@@ -50,6 +50,8 @@ func TestAStartIsLetDownOnlyByWhatMayComeBack(t *testing.T) {
 		download + `"http://yurt/a.tar": bad response code: 502`:                                                                                  true,
 		download + `"http://yurt/a.tar": bad response code: 404`:                                                                                  false,
 		`task "dev" could not start: Failed to pull image: connection refused`:                                                                    false,
+		`task "dev" could not start: task_dir: Failed to mount shared directory for task: no such file or directory`:                              true,
+		`task "dev" could not start: task_dir: mount: operation not permitted`:                                                                    false,
 		`task "dev" exited with code 1`: false,
 	} {
 		if got := letDown(reason); got != want {
