@@ -90,7 +90,7 @@ func (q Queries) OpenRolloutSteps() ([]RolloutStep, error) {
 
 // takeOverSteps ends a cancelled rollout's wait for the spaces that a new one is to work on.
 func (tx *Tx) takeOverSteps(rollout *Rollout, steps []RolloutStep) error {
-	awaited, err := all[RolloutStep](tx.db.Where("state = ? AND rollout_id IN (?)", wire.StepWorking, tx.cancelledRollouts()))
+	awaited, err := all[RolloutStep](tx.db.Where("state IN ? AND rollout_id IN (?)", openStates, tx.cancelledRollouts()))
 	for _, old := range awaited {
 		if slices.ContainsFunc(steps, func(step RolloutStep) bool { return step.SpaceID == old.SpaceID && step.State == wire.StepWaiting }) {
 			old.State, old.Detail = wire.StepFailed, "It had not started when rollout "+rollout.ID+" took it over"

@@ -47,11 +47,13 @@ type Volume struct {
 // Created reports whether the volume has existed in Nomad, and so may hold data.
 func (v Volume) Created() bool { return v.NomadID != "" }
 
-// Attempted reports whether a CSI plugin may hold the volume, whatever Nomad says.
-func (v Volume) Attempted() bool { return v.AttemptedUntil != nil }
+// Attempted reports whether a CSI plugin may hold the volume, although it is not known to have been created.
+func (v Volume) Attempted() bool { return v.AttemptedUntil != nil && !v.Created() }
 
 // MayReappear reports whether an earlier request could still create the volume, even if it is erased now.
-func (v Volume) MayReappear(now time.Time) bool { return v.Attempted() && v.AttemptedUntil.After(now) }
+func (v Volume) MayReappear(now time.Time) bool {
+	return v.AttemptedUntil != nil && v.AttemptedUntil.After(now)
+}
 
 // Growing reports whether the volume is smaller than it is meant to be.
 func (v Volume) Growing() bool { return v.Created() && v.WantedSize > v.Size }

@@ -190,8 +190,10 @@ func (i inspection) hostPath(source string, readOnly bool) {
 	}
 }
 
-// SharesNetwork reports whether any of the job's tasks is on its node's network.
-func (e Exposure) SharesNetwork() bool {
+// SharesNetwork reports whether the task where people work is on its node's network.
+func (j *Job) SharesNetwork() bool {
+	var e Exposure
+	inspection{Exposure: &e, task: j.task}.isolation(j.group)
 	return slices.ContainsFunc(e.Risks, func(risk wire.Risk) bool { return risk.Kind == wire.HostNetwork || risk.Kind == wire.NoIsolation })
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/yurt-spaces/yurt/agent/protocol"
 	"github.com/yurt-spaces/yurt/client/wire"
 	"github.com/yurt-spaces/yurt/control/agents"
 	"github.com/yurt-spaces/yurt/control/render"
@@ -91,8 +92,8 @@ func decide(f facts) step {
 		return decideStop(f)
 	}
 	next := decideStart(f)
-	if f.overdue() && next.state == wire.Starting && next.action != adoptJob {
-		return failing("It did not start within %s. %s", f.setup.StartLimit(), next.reason)
+	if limit, overdue := f.overdue(); overdue && next.state == wire.Starting && next.action != adoptJob {
+		return failing("It did not start within %s. %s", limit, next.reason)
 	}
 	return next
 }
@@ -118,12 +119,14 @@ func (f facts) wasReady() bool { return f.space.ReadyRun == f.space.Run }
 
 // overdue counts from the render, which follows the end of the previous run. It leaves out
 // time without Nomad and, if an agent has been there since, the limits of its scripts.
-func (f facts) overdue() bool {
+func (f facts) overdue() (limit time.Duration, overdue bool) {
 	since, limit := model.Latest(f.renderedAt, f.reachableSince), f.setup.StartLimit()
-	if f.agent.Since.After(since) {
-		limit += f.setup.Prepare().Timeout + f.setup.Startup().Timeout
+	for _, script := range []protocol.Script{f.setup.Prepare(), f.setup.Startup()} {
+		if script.Text != "" && f.agent.Since.After(since) {
+			limit += script.Timeout
+		}
 	}
-	return f.rendered && !f.wasReady() && !f.agent.Connected && f.now.Sub(since) > limit
+	return limit, f.rendered && !f.wasReady() && !f.agent.Connected && f.now.Sub(since) > limit
 }
 
 func showing(state wire.State, format string, args ...any) step {

@@ -87,7 +87,7 @@ func decideDeleteVolumes(f facts) step {
 		return showing(wire.Deleting, "%s", f.space.Reason).doing(forgetSpace)
 	}
 	name := f.space.Volumes[0].Name
-	if volume := f.volumes[0]; volume.Exists && volume.Unready != "" {
+	if volume := f.volumes[0]; (volume.Exists || f.space.Volumes[0].Attempted()) && volume.Unready != "" {
 		return showing(wire.Deleting, "Waiting to erase volume %q: %s", name, volume.Unready).polling()
 	}
 	return showing(wire.Deleting, "Erasing volume %q", name).doing(deleteVolume)

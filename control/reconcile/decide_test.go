@@ -81,6 +81,10 @@ func foreign(f *facts)        { f.job = nomad.JobState{Exists: true, Foreign: tr
 func ownEntrypoint(f *facts)  { f.setup.Wrapped = false }
 func shutdownScript(f *facts) { f.setup.Settings.Shutdown.Text = "sync" }
 
+func longStartup(f *facts) {
+	f.setup.Settings.Startup.Text, f.setup.Settings.Startup.Timeout = "make", time.Hour
+}
+
 func letDownFor(long time.Duration) edit {
 	return func(f *facts) {
 		placed(nomad.AllocEnded, "the plugin is away")(f)
@@ -113,8 +117,8 @@ func TestDecide(t *testing.T) {
 		"an unplaced job says why":                      {[]edit{submitted, noRoom}, wait, wire.Starting, "free memory"},
 		"a start does not wait for ever":                {[]edit{submitted, noRoom, anHourOn}, failRun, wire.Failed, "free memory"},
 		"an outage does not count against a start":      {[]edit{submitted, anHourOn, func(f *facts) { f.reachableSince = f.now }}, wait, wire.Starting, ""},
-		"nor does a long script, should its agent blip": {[]edit{placed(nomad.AllocRunning, ""), anHourOn, agentLost(time.Minute)}, wait, wire.Starting, "agent"},
-		"but an agent that keeps dying is given up on":  {[]edit{placed(nomad.AllocRunning, ""), anHourOn, anHourOn, agentLost(time.Second)}, failRun, wire.Failed, "agent"},
+		"nor does a long script, should its agent blip": {[]edit{placed(nomad.AllocRunning, ""), longStartup, anHourOn, agentLost(time.Minute)}, wait, wire.Starting, "agent"},
+		"but an agent that keeps dying is given up on":  {[]edit{placed(nomad.AllocRunning, ""), longStartup, anHourOn, anHourOn, agentLost(time.Second)}, failRun, wire.Failed, "1h20m"},
 		"the previous run's shutdown does not count":    {[]edit{submitted, anHourOn, func(f *facts) { f.renderedAt = f.now }}, wait, wire.Starting, ""},
 		"an image being pulled is shown":                {[]edit{placed(nomad.AllocPending, "Downloading image")}, wait, wire.Starting, "Downloading image"},
 		"a running task alone is not usable":            {[]edit{placed(nomad.AllocRunning, "")}, wait, wire.Starting, "agent"},

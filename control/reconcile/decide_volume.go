@@ -44,7 +44,7 @@ func decideVolume(volume *model.Volume, state nomad.VolumeState, now time.Time) 
 		return volumeStep{action: linger, trouble: "It holds no data. Waiting until no earlier request to create it can reach its storage plugin"}
 	case next.action == erase && state.Claimed:
 		return volumeStep{action: hold, trouble: "Waiting for it to be released"}
-	case next.action == erase && !state.Exists && len(volume.Snapshots) == 0 && (volume.Created() || !volume.Attempted()):
+	case next.action == erase && !state.Exists && len(volume.Snapshots) == 0 && !volume.Attempted():
 	case state.Unready != "":
 		return volumeStep{action: hold, trouble: "Waiting: " + state.Unready}
 	case next.action == grow && !state.Exists:

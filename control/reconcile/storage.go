@@ -36,7 +36,7 @@ func (r *Reconciler) create(ctx context.Context, v heldVolume, nodeID string) er
 // attempt asks Nomad to create a volume. Whatever comes of that, it returns the volume's new AttemptedUntil.
 func (r *Reconciler) attempt(ctx context.Context, v heldVolume) (id string, until *time.Time, err error) {
 	secrets, err := r.secretsOf(ctx, v)
-	if err == nil && v.SnapshotID != nil && !v.Attempted() {
+	if err == nil && v.SnapshotID != nil {
 		v.spec, err = r.pinSnapshot(ctx, v)
 	}
 	if err != nil {
@@ -60,6 +60,9 @@ func (r *Reconciler) attempt(ctx context.Context, v heldVolume) (id string, unti
 // pinSnapshot writes a copy's source into its spec. A plugin knows a request again only if it is the same, even once the snapshot is gone.
 func (r *Reconciler) pinSnapshot(ctx context.Context, v heldVolume) (templates.Volume, error) {
 	snapshot, err := r.DB.Read(ctx).Snapshot(*v.SnapshotID)
+	if errors.Is(err, model.ErrNotFound) && v.Attempted() {
+		return v.spec, nil // the first attempt wrote it
+	}
 	if err != nil {
 		return v.spec, err
 	}
@@ -101,7 +104,7 @@ func (r *Reconciler) reintroduce(ctx context.Context, v heldVolume) error {
 	if v.state.Exists || v.Registered {
 		return nil
 	}
-	if v.Attempted() && !v.Created() {
+	if v.Attempted() {
 		return r.create(ctx, v, "")
 	}
 	registration, err := r.DB.Read(ctx).Registration(v.ID)

@@ -183,7 +183,7 @@ func (r *Renderer) evaluate(ctx context.Context, source *templates.Template, spa
 		return nil, nil, err
 	}
 	result.Exposure = result.Job.Exposure()
-	result.Setup = Setup{Settings: rendered.Settings, Env: rendered.Env, Wrapped: result.Job.Wrapped(), SharedNetwork: result.Exposure.SharesNetwork()}
+	result.Setup = Setup{Settings: rendered.Settings, Env: rendered.Env, Wrapped: result.Job.Wrapped(), SharedNetwork: result.Job.SharesNetwork()}
 	return rendered, result, nil
 }
 
