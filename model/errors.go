@@ -56,8 +56,10 @@ func one[T any](query *gorm.DB, what, name string) (*T, error) {
 // all returns every record that query selects.
 func all[T any](query *gorm.DB) ([]T, error) {
 	var records []T
-	err := query.Find(&records).Error
-	return records, err
+	if err := query.Find(&records).Error; err != nil {
+		return nil, err // GORM leaves them without their parts if it is cancelled halfway
+	}
+	return records, nil
 }
 
 // conflict rewords the breach of a unique or foreign key, and passes other errors on.

@@ -14,3 +14,10 @@ func TestASearchLooksAtNameOwnerAndTemplate(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadThatFailsHalfwayGivesNoRecords(t *testing.T) {
+	db, _, _ := openWithSpace(t)
+	if found, err := all[Space](db.Read(t.Context()).db.Preload("Owner", "no_such_column = 1")); err == nil || len(found) > 0 {
+		t.Errorf("got %d spaces without their owners, and %v", len(found), err)
+	}
+}
