@@ -26,7 +26,8 @@ bin/nomad:
 	scripts/nomad.sh $@
 
 # Most tests wait on Nomad rather than compute, so more run at once than there are cores.
-GO_TEST = go test -count=1 -timeout 15m -parallel 6 $(TESTFLAGS)
+# `make lint` runs vet.
+GO_TEST = go test -vet=off -count=1 -timeout 15m -parallel 6 $(TESTFLAGS)
 
 test: nomad
 	-scripts/test-tools.sh

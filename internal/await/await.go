@@ -12,11 +12,12 @@ const Patience = 2 * time.Minute
 // Until polls check until it returns nil, and fails the test with its last error otherwise.
 func Until(t testing.TB, what string, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	began := time.Now()
 	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
+		if time.Since(began) > Patience {
 			t.Fatalf("waiting until %s: %v", what, err)
 		}
-		time.Sleep(20 * time.Millisecond)
+		// A long wait asks less often, since checks take the cores from what they wait for.
+		time.Sleep(min(max(time.Since(began)/10, 20*time.Millisecond), 200*time.Millisecond))
 	}
 }

@@ -98,7 +98,7 @@ func programs() string {
 const keeper = `
 trap 'pg_ctl stop -s -D data -m immediate; rm -rf "$PWD"' EXIT
 initdb -D data -U postgres -A trust -E UTF8 --no-sync --no-locale >log 2>&1 &&
-	pg_ctl start -s -w -D data -l log -o "-k $PWD -h '' -c max_connections=300 -c timezone=Pacific/Chatham" >>log 2>&1 ||
+	pg_ctl start -s -w -D data -l log -o "-k $PWD -h '' -c max_connections=300 -c fsync=off -c full_page_writes=off -c timezone=Pacific/Chatham" >>log 2>&1 ||
 	{ cat log; exit 1; }
 exec >/dev/null
 cat`
