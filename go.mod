@@ -120,4 +120,8 @@ require (
 
 tool github.com/a-h/templ/cmd/templ
 
-ignore ./web/node_modules
+ignore (
+	./bin
+	./dist
+	./web/node_modules
+)
